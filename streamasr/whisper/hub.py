@@ -11,12 +11,21 @@ REVISIONS = {
     HUB_IDS["small"]: "973afd24965f72e36ca33b3055d56a652f456b4d",
 }
 WEIGHTS = "model.safetensors"
+_LONGEST_WAIT_SECONDS = 86_400
+
+
+def bound_hub_timeout() -> None:
+    """People say "never" with a huge HF_HUB_ETAG_TIMEOUT, which overflows the hub client's poll()."""
+    from huggingface_hub import constants
+
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT_SECONDS)
 
 
 def download(hub_id: str, patterns: list[str], option: str) -> Path:
     """The folder with these files. `option` is the one that takes a folder instead."""
     from huggingface_hub import snapshot_download
 
+    bound_hub_timeout()
     try:
         return Path(snapshot_download(hub_id, revision=REVISIONS.get(hub_id), allow_patterns=patterns))
     except Exception as error:  # the hub's client lets its HTTP library's errors through
