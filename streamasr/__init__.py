@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from streamasr.live.subscriber import subscribe
     from streamasr.recognizer import Recognizer
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Engine", "Recognizer", "StreamasrError", "subscribe"]
 
 # Imported on first use, so that a subscriber or `--help` does not wait for numba and ONNX Runtime.
