@@ -39,7 +39,7 @@ def _run_command() -> int:
     from streamasr.cli.app import app
 
     try:
-        return app(sys.argv[1:]) or 0
+        return app(sys.argv[1:])
     except CycloptsError as error:
         log.error("%s See --help.", " ".join(str(error).split()))
         return MISUSED

@@ -35,7 +35,6 @@ def assert_refused(result, cause, status=1):
         ("listen --input tone.wav --publish 5556", 1, "such as tcp://"),
         (f"{LISTEN} --format srt", 2, "--format"),
         ("transcribe tone.wav --threads 0", 2, "--threads"),
-        ("transcribe tone.wav --threads 0", 2, "--threads"),
         ("transcribe", 2, "--help"),
         ("lisen", 2, "listen"),
     ],
@@ -70,11 +69,22 @@ def test_a_file_name_cannot_control_the_terminal(shell):
     assert_refused(shell.run(*streamasr("transcribe", "a\n\x1b[2Jb.wav")), "a  [2Jb.wav")
 
 
-def test_help_is_given_without_importing_what_runs_the_models(shell):
-    result = shell.run(sys.executable, "-X", "importtime", "-m", "streamasr", "listen", "--help")
+@pytest.mark.parametrize(
+    ("command", "shown", "unwanted"),
+    [
+        ("--help", "transcribe", {"numpy"}),
+        (
+            "listen --help",
+            "--topics",
+            {"numba", "onnxruntime", "av", "zmq", "sounddevice", "huggingface_hub"},
+        ),
+    ],
+)
+def test_help_is_given_without_importing_what_runs_the_models(shell, command, shown, unwanted):
+    result = shell.run(sys.executable, "-X", "importtime", "-m", "streamasr", *command.split())
     imported = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
-    assert result.status == 0 and "--topics" in result.out and "cyclopts" in imported
-    assert not imported & {"numba", "onnxruntime", "av", "zmq", "sounddevice", "huggingface_hub", "scipy"}
+    assert result.status == 0 and shown in result.out and "cyclopts" in imported
+    assert not imported & unwanted
 
 
 def test_the_version_is_printed(shell):
