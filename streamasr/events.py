@@ -1,7 +1,7 @@
 """What a recognizer says. Times are seconds of audio since the stream began."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import msgspec
 
@@ -33,18 +33,17 @@ NO_DETAILS = Details()
 
 
 class _Event(msgspec.Struct, kw_only=True, tag_field="type", tag=str.lower):
+    """Each kind has its `type` as a literal, by which type checkers tell them apart."""
+
     # The recognizer fills these in as the event leaves it.
     stream: str = ""
     seq: int = 0
-
-    @property
-    def type(self) -> str:
-        return str(self.__struct_config__.tag)
 
 
 class Ready(_Event):
     """The first event of a stream: models are loaded and compiled."""
 
+    type: ClassVar[Literal["ready"]] = "ready"
     version: str
     started: str
 
@@ -52,6 +51,7 @@ class Ready(_Event):
 class Speech(_Event):
     """The gate opened or closed."""
 
+    type: ClassVar[Literal["speech"]] = "speech"
     active: bool
     time: float
 
@@ -59,6 +59,7 @@ class Speech(_Event):
 class Partial(_Event):
     """The utterance so far. Replaces its last partial."""
 
+    type: ClassVar[Literal["partial"]] = "partial"
     utterance: int
     text: str
     words: list[Word]
@@ -67,6 +68,7 @@ class Partial(_Event):
 class Final(_Event):
     """The finished utterance. Empty only to withdraw its partials."""
 
+    type: ClassVar[Literal["final"]] = "final"
     utterance: int
     text: str
     words: list[Word]
@@ -80,6 +82,7 @@ class Final(_Event):
 class Keyword(_Event):
     """A keyword was heard. The utterance's final withdraws any that was not repeated with `final` set."""
 
+    type: ClassVar[Literal["keyword"]] = "keyword"
     utterance: int
     keyword: str
     topics: list[str]
@@ -92,6 +95,7 @@ class Keyword(_Event):
 class Topic(_Event):
     """The talk has turned to this topic, or with `topic` None, the last one has faded."""
 
+    type: ClassVar[Literal["topic"]] = "topic"
     topic: str | None
     score: float
     time: float
@@ -101,6 +105,7 @@ class Topic(_Event):
 class Sound(_Event):
     """From `time` on, the sound is of this kind."""
 
+    type: ClassVar[Literal["sound"]] = "sound"
     sound: str
     time: float
 
@@ -108,6 +113,7 @@ class Sound(_Event):
 class Status(_Event):
     """A live stream's state, once a second."""
 
+    type: ClassVar[Literal["status"]] = "status"
     level_db: float
     load: float
     backlog: float

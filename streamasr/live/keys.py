@@ -34,11 +34,11 @@ def make_keys(folder: Path) -> None:
         raise StreamasrError(f"Cannot write keys in {folder}: {error.strerror}. Name another.") from error
 
 
-def public_key(folder: Path, role: Role) -> bytes:
+def public_key(folder: Path | str, role: Role) -> bytes:
     return _read(Path(folder, f"{role}.public"))
 
 
-def key_pair(folder: Path, role: Role) -> tuple[bytes, bytes]:
+def key_pair(folder: Path | str, role: Role) -> tuple[bytes, bytes]:
     """The public key and the secret one."""
     path = Path(folder, f"{role}.secret")
     secret = _read(path)

@@ -10,7 +10,7 @@ from zmq.auth.thread import ThreadAuthenticator
 
 from streamasr.errors import StreamasrError
 from streamasr.events import Event, encode
-from streamasr.live.endpoints import attach, is_exposed
+from streamasr.live.endpoints import bind, is_exposed
 from streamasr.live.keys import key_pair, public_key
 
 log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class Publisher:
                 authenticator.start()
                 authentication.callback(authenticator.stop)
             for endpoint in endpoints:
-                attach(socket, socket.bind, endpoint, "publish on")
+                bind(socket, endpoint)
                 self.endpoints.append(socket.getsockopt_string(zmq.LAST_ENDPOINT))
             self._resources = stack.pop_all()
 

@@ -1,12 +1,12 @@
 """Listening sockets."""
 
 import errno
-import ipaddress
 import logging
 import re
 import socket
 
 from streamasr.errors import StreamasrError
+from streamasr.live.endpoints import is_loopback
 from streamasr.serve import DEFAULT_ADDRESSES
 
 log = logging.getLogger(__name__)
@@ -47,11 +47,3 @@ def bind(protocol: str, address: str) -> socket.socket:
 def address_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-
-
-def is_loopback(host: str) -> bool:
-    """Without looking the name up: what a name server says may change."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

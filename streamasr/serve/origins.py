@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from streamasr.errors import StreamasrError
-from streamasr.serve.addresses import is_loopback
+from streamasr.live.endpoints import is_loopback
 
 ANY = "*"
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/\s]+|null|\*")
@@ -25,5 +25,5 @@ class Origins:
             return True
         # Some libraries give the server itself as their origin. So does a page whose own name has been
         # pointed at this machine, which is why only this machine's names count on loopback.
-        name = re.sub(r":[0-9]+$", "", host).strip("[]").lower()
+        name = re.sub(r":[0-9]+$", "", host).lower()
         return origin.partition("://")[2] == host and (is_loopback(name) or not is_loopback(local_address))

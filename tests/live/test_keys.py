@@ -6,8 +6,10 @@ import pytest
 
 from streamasr import StreamasrError, subscribe
 from streamasr.events import Ready
+from streamasr.live import subscriber
 from streamasr.live.keys import make_keys
 from streamasr.live.publisher import Publisher
+from tests.live.fakes import wait_until
 
 HELLO = Ready(version="1", started="now")
 
@@ -67,4 +69,14 @@ def test_a_missing_or_damaged_key_is_named(keys, open_socket, role, content):
     path = keys / f"{role}.secret"
     path.unlink() if content is None else path.write_bytes(content)
     with pytest.raises(StreamasrError, match=rf"{role}\.secret.*streamasr keys"):
-        open_socket("inproc://events", keys=keys)
+        open_socket("tcp://127.0.0.1:*", keys=keys)
+
+
+@pytest.mark.parametrize("mistake", [None, "publisher.public", "subscriber.secret"])
+def test_a_subscriber_without_the_right_keys_is_told(endpoint, keys, tmp_path, caplog, mistake):
+    subscriber._warn_once.cache_clear()
+    make_keys(others := tmp_path / "others")
+    if mistake:
+        shutil.copy(others / mistake, keys)
+    wait_until(lambda: first_event(endpoint, mistake and keys, 0.3) or "same keys" in caplog.text)
+    assert caplog.text.count("same keys") == 1

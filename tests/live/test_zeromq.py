@@ -1,15 +1,18 @@
 import json
+import math
 import queue
 import threading
 from contextlib import closing
 from itertools import islice
+from pathlib import Path
+from typing import get_args
 
 import pytest
 import zmq
 
 from streamasr import StreamasrError, subscribe
-from streamasr.events import Final, Keyword, Partial, Ready, Speech, Status, Topic, Word, encode
-from streamasr.live import DEFAULT_ENDPOINT, publisher
+from streamasr.events import Event, Final, Keyword, Partial, Ready, Speech, Status, Topic, Word, encode
+from streamasr.live import DEFAULT_ENDPOINT, publisher, subscriber
 from streamasr.live.endpoints import is_exposed
 from streamasr.live.keys import make_keys
 from streamasr.live.publisher import Publisher
@@ -99,6 +102,77 @@ def test_subscribe_ends_after_its_timeout(daemon):
     assert list(subscribe(daemon.endpoint, timeout=0.05)) == []
 
 
+@pytest.mark.parametrize("timeout", [-1, math.nan])
+def test_a_timeout_that_is_no_time_is_refused(daemon, timeout):
+    with pytest.raises(StreamasrError, match="timeout must be"):
+        subscribe(daemon.endpoint, timeout=timeout)
+
+
+def test_each_kind_of_event_has_the_type_that_it_is_sent_with():
+    assert all(kind.type == kind.__struct_config__.tag for kind in get_args(Event))
+
+
+def test_a_subscriber_says_that_it_waits_and_outlives_a_daemon_with_other_keys(tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(subscriber, "CHECK_SECONDS", 0.05)
+    make_keys(tmp_path)
+    received, events = [], subscribe("ipc://changing")
+    threading.Thread(target=lambda: received.append(next(events)), daemon=True).start()
+    wait_until(lambda: "Nothing publishes on ipc://changing" in caplog.text)
+    with closing(Publisher("ipc://changing", keys=tmp_path)):
+        wait_until(lambda: "same keys" in caplog.text)
+    with closing(Publisher("ipc://changing")) as daemon:
+        wait_until(lambda: daemon.send([HELLO]) or received)
+    assert received == [HELLO] and len(caplog.records) == 2
+
+
+def test_an_event_that_is_too_large_is_dropped_and_later_ones_come(monkeypatch):
+    monkeypatch.setattr(subscriber, "CHECK_SECONDS", 0.05)
+    with zmq.Context() as context, context.socket(zmq.XPUB) as sender:
+        sender.rcvtimeo, sender.xpub_verbose = 60_000, True
+        sender.bind(ANY_PORT)
+
+        def send_at_each_subscription():
+            for event in (Ready(version="1" * subscriber.MAX_EVENT_BYTES, started="now"), HELLO):
+                while sender.recv() != b"\x01":
+                    pass
+                sender.send_multipart([b"ready", encode(event)])
+
+        with closing(subscribe(sender.last_endpoint.decode(), timeout=60)) as events:
+            (thread := threading.Thread(target=send_at_each_subscription)).start()
+            assert next(events) == HELLO
+            thread.join()
+
+
+def test_closing_a_subscription_that_was_never_read_ends_it():
+    with zmq.Context() as context, context.socket(zmq.XPUB) as sender:
+        sender.rcvtimeo = 60_000
+        sender.bind(ANY_PORT)
+        events = subscribe(sender.last_endpoint.decode())
+        assert sender.recv() == b"\x01"
+        events.close()
+        assert sender.recv() == b"\x00"
+
+
+def test_a_subscriber_that_sends_too_much_is_disconnected(socket):
+    with socket.get_monitor_socket(zmq.Event.DISCONNECTED) as reports:
+        socket.subscribe(bytes(publisher.MAX_SUBSCRIPTION_BYTES + 1))
+        assert reports.poll(60_000)
+        socket.disable_monitor()
+
+
+def test_a_path_is_taken_over_only_from_a_publisher_that_has_ended(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("notes").write_text("kept")
+    with pytest.raises(StreamasrError, match="would delete"):
+        Publisher("ipc://notes")
+    assert Path("notes").read_text() == "kept"
+    with closing(Publisher("ipc://events")), pytest.raises(StreamasrError, match="already in use"):
+        Publisher("ipc://events")
+    assert Path("events").is_socket()
+    Publisher("ipc://events").close()
+
+
 def test_a_port_in_use_says_what_to_do(daemon):
     with pytest.raises(StreamasrError, match=r"already in use.*another port"):
         Publisher(daemon.endpoint)
@@ -106,7 +180,17 @@ def test_a_port_in_use_says_what_to_do(daemon):
 
 @pytest.mark.parametrize("open_socket", [Publisher, subscribe])
 @pytest.mark.parametrize(
-    "endpoint", ["", "5556", "smoke://signals", "tcp://127.0.0.1", "tcp://127.0.0.1:70000"]
+    "endpoint",
+    [
+        "",
+        "5556",
+        "smoke://signals",
+        "tcp://127.0.0.1",
+        "tcp://127.0.0.1:70000",
+        "inproc://a",
+        "ipc://a\0b",
+        "ipc://\udcff",
+    ],
 )
 def test_a_malformed_endpoint_is_refused_with_an_example(open_socket, endpoint):
     with pytest.raises(StreamasrError, match="such as tcp://"):
