@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -39,8 +39,8 @@ def index(
     """Recognize recordings into an index for `search`. Run it again to go on, or to take in changes."""
     if not (files or prune):
         raise StreamasrError("There is nothing to index. Give audio files or folders, or --prune.")
-    with writing(db) as connection, closing(Writer(connection)) as writer:
-        job = _Job(writer, again)
+    with writing(db) as connection:
+        job = _Job(Writer(connection), again)
         if paths := [path for path in find_recordings(files, job.report) if job.needs(path)]:
             check_every_page(connection, db)
             with Batch(recognition, speakers=not no_speakers) as batch:
@@ -50,7 +50,7 @@ def index(
                 return INTERRUPTED
         counts = Counter(job.outcomes)
         if prune:
-            counts["removed"] = writer.prune()
+            counts["removed"] = job.writer.prune()
     log.info("%s: %s.", db, ", ".join(f"{count:,} {name}" for name, count in sorted(counts.items())))
     return FAILED if counts["failed"] else 0
 

@@ -10,11 +10,11 @@ from streamasr.events import Final, Partial, Word
 UTTERANCE_SECONDS = 100
 
 
-def utterance(number, final, first_pass=None, confidence=0.9, **fields):
-    """Word n of utterance u lasts from 100 u + n for a second."""
+def utterance(number, final, first_pass=None, confidence=0.9, start=None, **fields):
+    """Word n of utterance u lasts from 100 u + n, or `start` + n, for a second."""
 
     def words(text):
-        first = UTTERANCE_SECONDS * number
+        first = UTTERANCE_SECONDS * number if start is None else start
         return [Word(word, at, at + 1, confidence) for at, word in enumerate(text.split(), first)]
 
     heard = first_pass or final

@@ -1,7 +1,9 @@
+import gzip
 import os
 import sqlite3
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -76,6 +78,41 @@ def test_a_changed_file_replaces_its_passages(db, talk):
         assert not connection.execute("SELECT rowid FROM words('dinosaurs OR 1969 OR thousand')").fetchall()
 
 
+def test_the_words_of_a_changed_file_are_overwritten_as_they_are_removed(db, talk):
+    talk.write_text("a redacted take")
+    with writing(db) as connection:
+        Writer(connection).begin(talk)
+        assert b"left" not in db.read_bytes()  # as a kill leaves it
+
+
+def test_an_index_that_0_1_0_wrote_opens_whole_and_pruning_overwrites_what_its_kill_left(
+    tmp_path, monkeypatch
+):
+    """It has talk.wav, and the search terms of a recording about a zeppelin that a killed run removed."""
+    monkeypatch.chdir(tmp_path)
+    db = Path("index.db")
+    db.write_bytes(gzip.decompress(Path(__file__).with_name("version-1.db.gz").read_bytes()))
+    Path("talk.wav").touch()
+    assert b"zeppelin" in db.read_bytes()
+    queries = ("nineteen sixty-nine", "Gilchrist", "left. A fine", "zeppelin")
+    found = [search(db, query) for query in queries]
+    assert [[(hit.text, hit.start, hit.speaker) for hit in hits] for hits in found] == [
+        [("1969", 1, "S1")],
+        [("Gill Crest.", 10, "S2")],
+        [("left. A fine", 4, "S1")],
+        [],
+    ]
+    with writing(db) as connection:
+        check_every_page(connection, db)
+        assert Writer(connection).prune() == 0
+    assert b"zeppelin" not in db.read_bytes()
+    assert [search(db, query) for query in queries] == found
+    Path("talk.wav").unlink()
+    with writing(db) as connection:
+        assert Writer(connection).prune() == 1
+    assert b"left" not in db.read_bytes()
+
+
 def test_a_touched_or_moved_file_is_not_recognized_again_but_a_copy_is(db, talk):
     with writing(db) as connection:
         writer = Writer(connection)
@@ -94,9 +131,9 @@ def test_pruning_removes_only_what_is_gone(db, talk):
     add_recording(db, talk.with_name("kept.wav"), "More dinosaurs.")
     talk.unlink()
     assert b"left" in db.read_bytes()
-    with writing(db) as connection, closing(Writer(connection)) as writer:
-        assert writer.prune() == 1
-    assert not any(trace in db.read_bytes() for trace in (b"left", b"talk.wav"))
+    with writing(db) as connection:
+        assert Writer(connection).prune() == 1
+        assert not any(trace in db.read_bytes() for trace in (b"left", b"talk.wav"))  # as a kill leaves it
     assert [hit.before for hit in search(db, "dinosaurs")] == ["More"]
 
 

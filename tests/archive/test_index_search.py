@@ -64,6 +64,28 @@ def test_what_was_not_said_is_not_found(db, query):
     assert search(db, query) == []
 
 
+def test_a_phrase_is_found_across_a_short_pause_and_only_once(tmp_path):
+    said = [(0, "We went to New"), (5, "York in 1969."), (10, "$5 was a lot"), (30, "of money")]
+    add_recording(tmp_path / "db", tmp_path / "a", *(utterance(0, text, start=at) for at, text in said))
+    add_recording(tmp_path / "db", tmp_path / "b", utterance(0, "today", start=32))
+    (hit,) = search(tmp_path / "db", "to New York")
+    assert (hit.match, hit.start, hit.end) == ("word", 2, 6)
+    assert (hit.before, hit.text, hit.after) == ("We went", "to New York", "in 1969.")
+    assert search(tmp_path / "db", "1,969 five dollars")[0].text == "1969. $5"
+    for query in ("a lot of money", "money today", "went to York", "New in"):
+        assert all(hit.match == "sound" for hit in search(tmp_path / "db", query))
+
+
+def test_a_phrase_across_a_pause_is_found_by_its_rarer_side(tmp_path, monkeypatch):
+    monkeypatch.setattr("streamasr.archive.index.by_word._RANKED_PASSAGES", 3)
+    said = ["the zebra", "the end of the", "giraffe", *["the end of the"] * 5]
+    add_recording(
+        tmp_path / "db", tmp_path / "a", *(utterance(0, t, start=5 * n) for n, t in enumerate(said))
+    )
+    assert [search(tmp_path / "db", query, 1)[0].start for query in ("zebra the", "the giraffe")] == [1, 8]
+    assert {search(tmp_path / "db", query, 1)[0].match for query in ("zebra the", "the giraffe")} == {"word"}
+
+
 def test_words_do_not_join_out_of_order_or_across_readings(db):
     for query in ("dogs cats", "x-ray in", "cats OR dogs"):
         assert all(hit.match == "sound" for hit in search(db, query))
@@ -89,7 +111,8 @@ def test_any_run_of_words_finds_itself_under_any_decoration(db, said, data):
 
 
 @pytest.mark.parametrize(
-    ("query", "limit", "cause"), [(" ", 1, "empty"), ("a" * 201, 1, "201 characters"), ("a", 0, "limit")]
+    ("query", "limit", "cause"),
+    [(" ", 1, "empty"), ("a" * 201, 1, "201 characters"), ("a", 0, "limit"), ("a", 10_001, "limit")],
 )
 def test_limits_are_refused(db, query, limit, cause):
     with pytest.raises(StreamasrError, match=cause):

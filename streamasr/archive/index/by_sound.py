@@ -3,11 +3,10 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 
-import msgspec
 import numpy as np
 
 from streamasr.archive.index.by_word import LEAST_WORD_SCORE
-from streamasr.archive.index.passages import Span, Term, decode_passage
+from streamasr.archive.index.passages import Span, Term, load_passages
 from streamasr.archive.index.phones import BARRIER, UNLIKE, as_codes, gap_costs, substitution_costs
 from streamasr.archive.index.scan import first_few, nearest_passages
 
@@ -26,13 +25,8 @@ def spans_by_sound(connection: sqlite3.Connection, sounds: Sequence[str], wanted
     if not sounds:
         return
     ids = nearest_passages(connection, sounds, max(wanted, _COMPARED_PASSAGES))
-    rows = connection.execute(
-        "SELECT id, passage FROM passages WHERE id IN (SELECT value FROM json_each(?))",
-        (msgspec.json.encode(ids).decode(),),
-    )
     heard = _Heard()
-    for passage_id, encoded in rows:
-        passage = decode_passage(encoded)
+    for passage_id, passage in load_passages(connection, ids).items():
         heard.add(passage_id, passage.final)
         heard.add(passage_id, passage.first_pass)
     yield from heard.spans(first_few(sounds, _COMPARED_PHONES))
@@ -66,7 +60,7 @@ class _Heard:
             ):
                 best[last] = max(best.get(last, (0.0, 0)), tuple(match))
         for last, (score, first) in best.items():
-            yield Span(self._passages[last], self._terms[first : last + 1], _BEST_SCORE * score)
+            yield Span((self._passages[last],), self._terms[first : last + 1], _BEST_SCORE * score)
 
 
 def _matches(pattern: np.ndarray, phones: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

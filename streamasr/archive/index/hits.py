@@ -11,9 +11,9 @@ import msgspec
 
 from streamasr.archive.index import DEFAULT_HITS, MAX_HITS, MAX_QUERY_CHARACTERS
 from streamasr.archive.index.by_sound import spans_by_sound
-from streamasr.archive.index.by_word import LEAST_WORD_SCORE, spans_by_word
+from streamasr.archive.index.by_word import LEAST_WORD_SCORE, spans_across_pauses, spans_by_word
 from streamasr.archive.index.database import NUMBER_BITS, reading
-from streamasr.archive.index.passages import Span, Term, decode_passage
+from streamasr.archive.index.passages import Span, Term, load_passages
 from streamasr.archive.index.wording import query_forms, query_phones
 from streamasr.errors import StreamasrError
 from streamasr.units import Seconds
@@ -43,14 +43,17 @@ def search(index: Path, query: str, limit: int = DEFAULT_HITS) -> list[Hit]:
     if not 1 <= limit <= MAX_HITS:
         raise StreamasrError(f"The limit must be from 1 to {MAX_HITS:,} hits, not {limit}.")
     with reading(index) as connection:
-        spans = _best(spans_by_word(connection, query_forms(query), limit), limit)
+        forms = query_forms(query)
+        spans = _best(spans_by_word(connection, forms, limit), limit)
+        if len(spans) < limit:
+            spans = _best([*spans, *spans_across_pauses(connection, forms, limit)], limit)
         if len(spans) < limit:
             spans = _best([*spans, *spans_by_sound(connection, query_phones(query), limit)], limit)
         return [_hit(connection, span) for span in spans]
 
 
 def _best(spans: Iterable[Span], limit: int) -> list[Span]:
-    ranked = sorted(spans, key=lambda span: (-span.score, span.passage, span.terms[0].start))
+    ranked = sorted(spans, key=lambda span: (-span.score, span.passages, span.terms[0].start))
     return list(islice(_apart(ranked), limit))
 
 
@@ -59,19 +62,22 @@ def _apart(ranked: Iterable[Span]) -> Iterator[Span]:
     taken: dict[int, list[Span]] = defaultdict(list)
     for span in ranked:
         start, end = span.terms[0].start, span.terms[-1].end
-        if all(end <= other.terms[0].start or other.terms[-1].end <= start for other in taken[span.passage]):
-            taken[span.passage].append(span)
+        others = (other for passage in span.passages for other in taken[passage])
+        if all(end <= other.terms[0].start or other.terms[-1].end <= start for other in others):
+            for passage in span.passages:
+                taken[passage].append(span)
             yield span
 
 
 def _hit(connection: sqlite3.Connection, span: Span) -> Hit:
-    recording = span.passage >> NUMBER_BITS
-    path, speaker, encoded = connection.execute(
-        "SELECT path, speaker, passage FROM recordings, passages WHERE recordings.id = ? AND passages.id = ?",
-        (recording, span.passage),
+    recording = span.passages[0] >> NUMBER_BITS
+    path, speaker = connection.execute(
+        "SELECT path, speaker FROM recordings, passages WHERE recordings.id = ? AND passages.id = ?",
+        (recording, span.passages[0]),
     ).fetchone()
     start, end = span.terms[0].start, span.terms[-1].end
-    final = decode_passage(encoded).final
+    passages = load_passages(connection, span.passages)
+    final = [term for passage in span.passages for term in passages[passage].final]
     before = [term for term in final if term.start + term.end < 2 * start]
     after = [term for term in final if term.start + term.end > 2 * end]
     matched = final[len(before) : len(final) - len(after)] or span.terms  # only the first pass has words here

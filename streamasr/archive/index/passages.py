@@ -1,6 +1,7 @@
 """An utterance as the index keeps it: what both passes heard, with its searchable forms and phones."""
 
-from collections.abc import Iterator, Sequence
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -11,7 +12,7 @@ from streamasr.events import Word
 
 Milliseconds = int
 
-_BETWEEN_READINGS = " § "  # a token to FTS5, and in no query
+BETWEEN_READINGS = " § "  # a token to FTS5, and in no query
 
 
 class Term(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -31,31 +32,41 @@ class Passage(msgspec.Struct, array_like=True, frozen=True, gc=False):
     def end(self) -> Milliseconds:
         return max(term.end for term in (*self.final, *self.first_pass))
 
-    def readings(self) -> Iterator[list[str]]:
-        """A form for each word of the final. The nth reading has the nth form of every word that has one."""
-        choices = [term.forms or ("",) for term in self.final]
-        for rank in range(max(map(len, choices), default=0)):
-            yield [forms[rank] if rank < len(forms) else forms[0] for forms in choices]
-
     def searched_text(self) -> str:
-        return _BETWEEN_READINGS.join(map(" ".join, self.readings()))
+        return BETWEEN_READINGS.join(map(" ".join, readings(self.final)))
 
     def searched_phones(self) -> str:
         return BARRIER.join(map(_phones, (self.final, self.first_pass))) + PASSAGE_END
 
 
 class Span(NamedTuple):
-    """The part of a passage that matches a query."""
+    """The words that match a query."""
 
-    passage: int
+    passages: tuple[int, ...]  # one, or two in a row
     terms: Sequence[Term]
     score: float
+
+
+def readings(terms: Sequence[Term]) -> Iterator[list[str]]:
+    """A form for each word. The nth reading has the nth form of every word that has one."""
+    choices = [term.forms or ("",) for term in terms]
+    for rank in range(max(map(len, choices), default=0)):
+        yield [forms[rank] if rank < len(forms) else forms[0] for forms in choices]
 
 
 def new_passage(final: Sequence[Word], first_pass: Sequence[Word]) -> Passage:
     written = [_term(word, word_forms(word.word)) for word in final]
     heard = [_term(word, ()) for word in first_pass]
     return Passage(written, [] if _phones(heard) == _phones(written) else heard)
+
+
+def load_passages(connection: sqlite3.Connection, ids: Iterable[int]) -> dict[int, Passage]:
+    """Those that exist."""
+    rows = connection.execute(
+        "SELECT id, passage FROM passages WHERE id IN (SELECT value FROM json_each(?))",
+        (msgspec.json.encode(list(ids)).decode(),),
+    )
+    return {passage_id: decode_passage(encoded) for passage_id, encoded in rows}
 
 
 def _term(word: Word, forms: tuple[str, ...]) -> Term:

@@ -32,7 +32,6 @@ class Writer:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection, self._lock = connection, threading.Lock()
-        self._has_removed = False
 
     def is_up_to_date(self, path: Path) -> bool:
         """By its size and time alone."""
@@ -45,9 +44,11 @@ class Writer:
         passages; one whose content has changed loses them."""
         name, stamp, digest = os.fsencode(path), stamp_of(path), fingerprint(path)
         with self._transaction() as execute:
-            stale = "SELECT id FROM recordings WHERE path = ? AND (digest != ? OR ?)"
-            for (recording,) in execute(stale, (name, digest, afresh)).fetchall():
+            stale = "SELECT id, digest FROM recordings WHERE path = ? AND (digest != ? OR ?)"
+            for recording, old_digest in execute(stale, (name, digest, afresh)).fetchall():
                 self._remove(recording)
+                if old_digest != digest:  # else the same speech is about to be stored again
+                    self._overwrite_removed_words()
             twins = execute("SELECT id, path FROM recordings WHERE digest = ?", (digest,)).fetchall()
             same = [recording for recording, other in twins if other == name]
             moved = [recording for recording, other in twins if not afresh and is_gone(other)]
@@ -85,13 +86,8 @@ class Writer:
             ]
             for recording in gone:
                 self._remove(recording)
+            self._overwrite_removed_words()
         return len(gone)
-
-    def close(self) -> None:
-        """FTS5 keeps the words of removed recordings until its pages are merged."""
-        if self._has_removed:
-            with self._transaction() as execute:
-                execute("INSERT INTO words (words) VALUES ('optimize')")
 
     @contextmanager
     def _transaction(self) -> Iterator[Callable[..., sqlite3.Cursor]]:
@@ -106,7 +102,6 @@ class Writer:
             raise StreamasrError(f"{bookmark.path}: Another process is indexing it. Leave it to that one.")
 
     def _remove(self, recording: int) -> None:
-        self._has_removed = True
         execute = self._connection.execute
         first, last = recording << NUMBER_BITS, (recording + 1 << NUMBER_BITS) - 1
         # FTS5 keeps no copy of the text, and has to be told what it was.
@@ -118,3 +113,7 @@ class Writer:
         execute("DELETE FROM passages WHERE id BETWEEN ? AND ?", (first, last))
         execute("DELETE FROM blocks WHERE id BETWEEN ? AND ?", (first >> BLOCK_BITS, last >> BLOCK_BITS))
         execute("DELETE FROM recordings WHERE id = ?", (recording,))
+
+    def _overwrite_removed_words(self) -> None:
+        """FTS5 keeps them until its pages are merged. In the removal's transaction, no kill comes between."""
+        self._connection.execute("INSERT INTO words (words) VALUES ('optimize')")
