@@ -42,7 +42,7 @@ def lm(
 ) -> None:
     """Build a trigram from text, and report its perplexity and unknown words; or suggest keywords."""
     from streamasr.language.arpa import write_arpa
-    from streamasr.language.background import TextSettings, read_background
+    from streamasr.language.background import TextSettings, kept_background
     from streamasr.language.corpus import read_corpus
     from streamasr.language.lexicon import Lexicon
     from streamasr.language.report import build_and_report
@@ -64,7 +64,7 @@ def lm(
     text = read_corpus(paths, lexicon)
     test_text = read_corpus([test], lexicon) if test else None
     model, report = build_and_report(
-        text, test_text, read_background(lm), TextSettings(weight, max_ngrams), mix
+        text, test_text, kept_background(lm), TextSettings(weight, max_ngrams), mix
     )
     if output:
         write_arpa(model, output)
@@ -97,7 +97,7 @@ def _check_output(output: Path, inputs: Sequence[Path]) -> None:
 
 
 def _suggest(by_topic: dict[str, list[Path]], topic_file: TopicFile | None, arpa: Path | None) -> None:
-    from streamasr.language.background import read_background
+    from streamasr.language.background import kept_background
     from streamasr.language.corpus import read_corpus
     from streamasr.language.lexicon import Lexicon
     from streamasr.topics.suggestions import as_toml, suggest_keywords
@@ -105,7 +105,7 @@ def _suggest(by_topic: dict[str, list[Path]], topic_file: TopicFile | None, arpa
     lexicon = Lexicon()
     texts = {topic: read_corpus(paths, lexicon) for topic, paths in by_topic.items()}
     found = suggest_keywords(
-        texts, read_background(arpa), topic_file.topics_by_keyword() if topic_file else ()
+        texts, kept_background(arpa), topic_file.topics_by_keyword() if topic_file else ()
     )
     for topic in texts:
         if not found[topic]:

@@ -4,11 +4,14 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from streamasr.cache import cached_arrays, fingerprint
 from streamasr.language.arpa import read_arpa
 from streamasr.language.corpus import Corpus, for_training
 from streamasr.language.kneser_ney import train_trigram
 from streamasr.language.mixing import mix
-from streamasr.language.ngrams import NGrams
+from streamasr.language.ngrams import NGrams, Order
 from streamasr.language.pruning import prune
 from streamasr.language.sphinx_trie import read_sphinx_trie
 from streamasr.sphinx import model_file
@@ -44,6 +47,26 @@ def read_background(arpa: Path | None = None) -> NGrams:
         return read_arpa(arpa)
     sphinx, supplement = background_files()
     return mix(read_sphinx_trie(sphinx), read_arpa(supplement), SUPPLEMENT_WEIGHT)
+
+
+def kept_background(arpa: Path | None = None) -> NGrams:
+    """As `read_background`, but the built-in model, which takes seconds to mix, stays in the cache."""
+    if arpa:
+        return read_arpa(arpa)
+
+    def build() -> dict[str, np.ndarray]:
+        vocabulary, orders = read_background()
+        return {"vocabulary": np.frombuffer(" ".join(vocabulary).encode(), np.uint8)} | {
+            f"{field}-{depth}": array
+            for depth, order in enumerate(orders)
+            for field, array in order._asdict().items()
+        }
+
+    version = f"v1-{round(100 * SUPPLEMENT_WEIGHT)}-{fingerprint(*background_files())}"
+    arrays = cached_arrays(f"background-model-{version}", build)
+    vocabulary = arrays.pop("vocabulary").tobytes().decode().split(" ")
+    depths = range(len(arrays) // len(Order._fields))
+    return NGrams(vocabulary, [Order(*(arrays[f"{field}-{at}"] for field in Order._fields)) for at in depths])
 
 
 def text_model(text: Corpus, settings: TextSettings) -> NGrams:

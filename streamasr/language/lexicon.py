@@ -1,21 +1,19 @@
 """How words are pronounced: by CMU Sphinx's dictionary, or failing that, by rule or by a guess."""
 
-from collections.abc import Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
 
 import numpy as np
 from anyascii import anyascii
 
 from streamasr.cache import cached_arrays, fingerprint
+from streamasr.language.letter_to_sound import LetterToSound, train
 from streamasr.sphinx import model_file
-
-if TYPE_CHECKING:
-    from streamasr.language.letter_to_sound import LetterToSound
 
 Pronunciation = tuple[str, ...]  # CMU phones, without stress
 
 _DICTIONARY = "cmudict-en-us.dict"
+_REMEMBERED_GUESSES = 8_192
 _SIBILANTS = frozenset({"S", "Z", "SH", "ZH", "CH", "JH"})
 _VOICELESS = frozenset({"P", "T", "K", "F", "TH"})
 _PLURAL_ENDINGS = (("s", ""), ("ies", "y"), ("es", ""))  # the plural's, and the singular's
@@ -55,7 +53,7 @@ class Lexicon:
     def pronounce(self, word: str) -> list[Pronunciation]:
         """At least one pronunciation for any word that has a letter in it, and none for "7" or "?"."""
         word = anyascii(word).lower()
-        return self.listed(word) or self._inflected(word) or self._letter_to_sound.guess(word)
+        return self.listed(word) or self._inflected(word) or list(self._guess(word))
 
     def _rows(self, word: str) -> range:
         key = word.encode()
@@ -75,11 +73,10 @@ class Lexicon:
         return []
 
     @cached_property
-    def _letter_to_sound(self) -> LetterToSound:
-        from streamasr.language.letter_to_sound import LetterToSound, train
-
+    def _guess(self) -> Callable[[str], list[Pronunciation]]:
         name = f"letter-to-sound-model-v2-{self._fingerprint}"
-        return LetterToSound(cached_arrays(name, lambda: train(dictionary_entries())))
+        model = LetterToSound(cached_arrays(name, lambda: train(dictionary_entries())))
+        return lru_cache(_REMEMBERED_GUESSES)(model.guess)
 
 
 def _sorted_table() -> dict[str, np.ndarray]:

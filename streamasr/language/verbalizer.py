@@ -1,9 +1,7 @@
 """Turns a passage of prose into the words that a reader would say."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
-from operator import itemgetter
 
 from streamasr.errors import StreamasrError
 from streamasr.language.lexicon import Lexicon
@@ -26,6 +24,7 @@ _CHUNK = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_MAY_HAVE_PAIR = re.compile(r"[0-9ivxIVX](?:(?<=[0-9])|(?<=\s.)[ivxIVX])")
 _PLAIN_WORD = re.compile("(?=.*[aeou])[A-Za-z][a-z]{4,}")
 _READ_BY_RULE = re.compile(r"[IVX]{2,}|.*\..*")  # even if the dictionary has them: II, U.S.
 _HYPHENATED = re.compile(r"[a-z']+(?:-[a-z']+)+")
@@ -40,11 +39,11 @@ _WHOLE_HOUR = re.compile(r"(?<=[0-9]):00\b")
 _ACRONYM = re.compile(r"\b(?:US|IT|WHO|LED)\b")
 
 
-def chunks(passage: str) -> Iterator[str]:
+def chunks(passage: str) -> list[str]:
     """What stands between spaces, and a few pairs that are read together, such as "$5 million"."""
     if passage.isupper():  # then capitals are no sign of an acronym
         passage = _ACRONYM.sub(lambda match: match[0].lower(), passage)
-    return map(itemgetter(0), _CHUNK.finditer(passage))
+    return _CHUNK.findall(passage) if _MAY_HAVE_PAIR.search(passage) else passage.split()  # which is quicker
 
 
 def verbalize(chunk: str, lexicon: Lexicon) -> Words:

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamasr.errors import StreamasrError
-from streamasr.language.graphones import align, graphone_phones
+from streamasr.language.graphone_alignment import align
+from streamasr.language.graphones import graphone_phones
 from streamasr.language.letter_to_sound import LetterToSound, train
 from streamasr.language.lexicon import Lexicon, dictionary_entries
 from streamasr.language.respelling import read_respelling

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamasr.language.background import read_background
+from streamasr.language.background import kept_background
 from streamasr.topics.suggestions import as_toml, suggest_keywords
 from tests.language.reference_model import corpus
 
@@ -15,7 +15,7 @@ ART = "The gallery has a fresco. People like the fresco, and they look at it for
 
 @pytest.fixture(scope="module")
 def suggest():
-    english, texts = read_background(), {"dinosaurs": corpus(DINOSAURS), "art": corpus(ART)}
+    english, texts = kept_background(), {"dinosaurs": corpus(DINOSAURS), "art": corpus(ART)}
     return lambda *listed: suggest_keywords(texts, english, listed)
 
 
