@@ -1,102 +1,119 @@
 """python -m benchmarks DATA"""
 
+import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from pkgutil import resolve_name
+from typing import Annotated
 
 import cyclopts
-import rich
 
-from benchmarks.accuracy import accuracy_table, non_speech_table
-from benchmarks.adaptation import adaptation_table, channel_table
-from benchmarks.conversations import conversation_table
-from benchmarks.data import read_set
-from benchmarks.keywords import contribution_table, false_topic_table, rare_word_table, topic_text_table
-from benchmarks.live import live_table
-from benchmarks.reliability import reliability_table
-from benchmarks.second_pass import second_pass_table
-from benchmarks.sounds import sound_table
-from benchmarks.speakers import speaker_table
-from benchmarks.speed import speed_table, stage_table
-from streamasr import Engine
+from benchmarks import tables
+from benchmarks.bench import Bench
+from streamasr.errors import StreamasrError
 
-Part = Literal[
-    "accuracy",
-    "confidence",
-    "non-speech",
-    "topics",
-    "false-topics",
-    "rare-words",
-    "topic-text",
-    "conversations",
-    "adaptation",
-    "channels",
-    "speakers",
-    "sounds",
-    "speed",
-    "second-pass",
-    "stages",
-    "live",
-    "live-first-pass",
-]
-Paths = Annotated[Sequence[Path], cyclopts.Parameter(consume_multiple=True)]
+# Each yields tables. They are imported when needed, as some need large libraries.
+PARTS = {
+    "peers": "peers.comparison:peers",
+    "machines": "machines:machines",
+    "first-run": "machines:first_run",
+    "features": "features.small:features",
+    "large-inputs": "features.large:large_inputs",
+    "accuracy": "accuracy:accuracy",
+    "confidence": "reliability:confidence",
+    "non-speech": "accuracy:non_speech",
+    "topics": "keywords:topics",
+    "stages": "stages:stages",
+    "false-topics": "keywords:false_topics",
+    "rare-words": "keywords:rare_words",
+    "topic-text": "keywords:topic_text",
+    "conversations": "conversations:conversations",
+    "letter-to-sound": "letter_to_sound:letter_to_sound",
+    "adaptation": "adaptation:adaptation",
+    "channels": "adaptation:channels",
+    "speakers": "speakers:speakers",
+    "sounds": "sounds:sounds",
+    "arrays": "arrays:arrays",
+    "dereverberation": "arrays:dereverberation",
+    "array-cost": "arrays:array_cost",
+    "alignment": "alignment:alignment",
+    "search": "archive:searching",
+    "long-file": "long_file:long_file",
+    "long-memory": "long_file:long_memory",
+    "live": "live:live",
+    "talkers": "talkers:talkers",
+    "screen": "screen:screen",
+    "idle": "soak:idle",
+    "soak": "soak:soak",
+}
+_FOR_ANY_MANIFEST = ("peers", "machines")
+
+_SEVERAL = cyclopts.Parameter(consume_multiple=True)
 
 
 def measure(
-    data: cyclopts.types.ExistingDirectory,
+    data: cyclopts.types.ExistingPath,
     /,
     *,
-    only: Annotated[list[Part] | None, cyclopts.Parameter(consume_multiple=True)] = None,
-    minutes: float = 15,
-    plot: Path | None = None,
-    acoustic_model: Paths = (),
-    music: Paths = (),
+    only: Annotated[Sequence[str], _SEVERAL] = (),
+    rows: str = "",
+    write: Path | None = None,
+    minutes: cyclopts.types.PositiveFloat | None = None,
+    sizes: Annotated[Sequence[str], _SEVERAL] = ("small", "base"),
+    far_field: Path | None = None,
+    noise: cyclopts.types.ExistingFile | None = None,
+    acoustic_model: Annotated[Sequence[Path], _SEVERAL] = (),
+    music: Annotated[Sequence[Path], _SEVERAL] = (),
 ) -> None:
-    """Measure accuracy, topics, speed beside pocketsphinx and faster-whisper, time by stage, and latency.
+    """Measure streamasr, alone and beside pocketsphinx and faster-whisper.
 
     Parameters
     ----------
     data
-        A folder laid out as docs/benchmarks.md says.
+        A manifest, for the parts `peers` and `machines`; or a folder laid out as docs/benchmarks.md says.
     only
-        The parts to run, instead of all.
+        The parts to run. Otherwise `peers` for a manifest, and all for a folder.
+    rows
+        Where rows are measured one by one, only those whose first cell has this regular expression.
+    write
+        A folder for the tables and plots, such as docs.
     minutes
-        The most to play at real time.
-    plot
-        Where to draw the reliability of confidences.
+        Of audio, for the parts that take a length.
+    sizes
+        Whisper's, for `peers`: the first for every system, and the others for streaming too.
+    far_field
+        Take the manifest for clean speech: make a far-field set of it in this new folder, and measure that.
+    noise
+        A recording for that set's room, instead of made-up noise.
     acoustic_model
         Other models for the table of adaptation.
     music
         More files of music without singing, for the kinds of sound.
     """
-    speech: Path = data / "speech"
-    topics = speech / "kiosk" / "topics.toml"
-    first_pass, both = Engine(second_pass="none"), Engine()
-    (kiosk,), far_read = read_set(speech / "kiosk"), read_set(speech / "far-read")
-    tables = {
-        "accuracy": lambda: accuracy_table(speech, first_pass, both),
-        "confidence": lambda: reliability_table(speech, both, plot),
-        "non-speech": lambda: non_speech_table(
-            data, first_pass.with_topics(topics), both.with_topics(topics)
-        ),
-        "topics": lambda: contribution_table(speech, first_pass, both),
-        "false-topics": lambda: false_topic_table(speech, both.with_topics(topics)),
-        "rare-words": lambda: rare_word_table(speech, both),
-        "topic-text": lambda: topic_text_table(data, first_pass),
-        "conversations": lambda: conversation_table(data / "text"),
-        "adaptation": lambda: adaptation_table(speech, first_pass, both, acoustic_model),
-        "channels": lambda: channel_table(kiosk, first_pass),
-        "speakers": lambda: speaker_table(speech, both),
-        "sounds": lambda: sound_table(data, first_pass, music),
-        "speed": lambda: speed_table(far_read, first_pass),
-        "second-pass": lambda: second_pass_table(far_read, both),
-        "stages": lambda: stage_table(kiosk, both.with_topics(topics)),
-        "live": lambda: live_table(kiosk, topics, minutes, "small"),
-        "live-first-pass": lambda: live_table(kiosk, topics, minutes, "none"),
-    }
-    for part in only or get_args(Part):
-        rich.print(tables[part](), flush=True)
+    possible = list(PARTS) if data.is_dir() else _FOR_ANY_MANIFEST
+    if wrong := [part for part in only if part not in possible]:
+        raise StreamasrError(f"There is no part {wrong[0]} for {data}. Choose from {', '.join(possible)}.")
+    manifest = data / "speech/kiosk" if data.is_dir() else data
+    bench = Bench(data, manifest, minutes, sizes, acoustic_model, music)
+    if far_field:
+        from benchmarks.far_field import make_far_field
+
+        bench.manifest = make_far_field(bench.clips(usual_minutes=15), far_field, noise)
+    for part in only or (possible if data.is_dir() else ["peers"]):
+        began = time.monotonic()
+        for table in resolve_name(f"benchmarks.{PARTS[part]}")(bench):
+            print(table.heading())
+            for line in table.measured(rows):
+                print(line, flush=True)
+            print(f"\n{table.note}".rstrip(), end="\n\n", flush=True)
+            if write:
+                tables.write(table, write)
+        print(f"{part} took {(time.monotonic() - began) / 60:.1f} minutes.", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    cyclopts.run(measure)
+    try:
+        cyclopts.run(measure)
+    except StreamasrError as error:
+        sys.exit(str(error))

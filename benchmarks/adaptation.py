@@ -1,21 +1,22 @@
 """What each way of adapting does to the first pass's errors."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
-from rich.table import Table
 from scipy.signal import butter, sosfilt
 
-from benchmarks.accuracy import recognize
-from benchmarks.data import Recording, read_set
+from benchmarks.accuracy import word_error_rate
+from benchmarks.bench import Bench
+from benchmarks.data import Recording
+from benchmarks.recognitions import hear, heard
+from benchmarks.tables import Cells, Table
 from streamasr import Engine
 from streamasr.archive.scoring.edits import Counts, compare
 from streamasr.enrolment import Enrolment
 from streamasr.errors import StreamasrError
-from streamasr.events import first_pass_text
 from streamasr.frontend.cmn import MeanNormaliser
 from streamasr.units import SAMPLE_RATE, Floats
 
@@ -25,10 +26,10 @@ _PAUSE_SAMPLES = SAMPLE_RATE // 2
 Stream = Sequence[Recording]
 
 
-def streams(speech: Path, name: str) -> list[Stream]:
+def streams(recordings: Iterable[Recording]) -> list[Stream]:
     """Each speaker's utterances, to be joined; or else each recording."""
     by_speaker = defaultdict(list)
-    for recording in read_set(speech / name):
+    for recording in recordings:
         by_speaker[recording.speaker or recording.audio].append(recording)
     return list(by_speaker.values())
 
@@ -38,33 +39,40 @@ def joined(stream: Stream) -> tuple[Floats, str]:
     return samples, " ".join(one.text for one in stream)
 
 
-def adaptation_table(speech: Path, first_pass: Engine, both: Engine, others: Sequence[Path]) -> Table:
-    """`others` are acoustic models to compare, such as one trained on close speech alone."""
+def adaptation(bench: Bench) -> Iterator[Table]:
     names = (*_ONE_TALKER, *_CHANGING)
-    table = Table("First pass", *names, title="WER, %; each speaker's utterances joined")
 
-    def add(
-        row: str, tests: Callable[[Stream], Iterable[tuple[Engine, Stream]]], sets: Sequence[str] = names
-    ) -> None:
-        rates = (
-            _error_rate(test for stream in streams(speech, name) for test in tests(stream)) for name in sets
-        )
-        table.add_row(row, *(f"{rate:.1f}" for rate in rates))
+    def rates(tests: Callable[[Stream], Iterable[tuple[Engine, Stream]]], sets: Sequence[str]) -> Cells:
+        def rate(name: str) -> float:
+            return _error_rate(test for stream in streams(bench.recordings(name)) for test in tests(stream))
 
-    def whole(engine: Engine) -> Callable[[Stream], Iterable[tuple[Engine, Stream]]]:
-        return lambda stream: [(engine, stream)]
+        return [f"{rate(name):.1f}" if name in sets else "" for name in names]
 
-    for path in others:
-        add(path.stem, whole(Engine(second_pass="none", adapt=False, acoustic_model=path)))
-    plain = first_pass.quickest()
-    with patch.object(MeanNormaliser, "learn"):
-        add("No CMN", whole(plain))
-    add("CMN (--no-adapt)", whole(plain))
-    add("CMLLR, from its own words", whole(first_pass))
-    add("CMLLR, from the second pass's", whole(both))
-    add("In halves, --no-adapt", lambda stream: [(plain, half) for half in _halves(stream)], _ONE_TALKER)
-    add("In halves, enrolled on the other", lambda stream: _enrolled(first_pass, stream), _ONE_TALKER)
-    return table
+    def whole(engine: Engine) -> Cells:
+        return rates(lambda stream: [(engine, stream)], names)
+
+    def without_cmn() -> Cells:
+        with patch.object(MeanNormaliser, "learn"):
+            return whole(bench.first_pass.quickest())
+
+    plain = bench.first_pass.quickest()
+    table = Table("adaptation", "First pass, WER %", *(f"`{name}`" for name in names))
+    for path in bench.acoustic_models:
+        table.offer(path.stem, whole, Engine(second_pass="none", adapt=False, acoustic_model=path))
+    table.offer("Trained with rooms, no CMN", without_cmn)
+    table.offer("With CMN: `--no-adapt`", whole, plain)
+    table.offer("With CMLLR and SAT/CAT, from its own words: `--second-pass none`", whole, bench.first_pass)
+    table.offer("The same, from the second pass's words: the default", lambda: whole(bench.both))
+    table.offer(
+        "Each half of a speaker's utterances alone, `--no-adapt`",
+        rates,
+        lambda stream: [(plain, half) for half in _halves(stream)],
+        _ONE_TALKER,
+    )
+    table.offer(
+        "The same, enrolled on the other half", rates, partial(_enrolled, bench.first_pass), _ONE_TALKER
+    )
+    yield table
 
 
 def _halves(stream: Stream) -> tuple[Stream, Stream]:
@@ -83,22 +91,21 @@ def _enrolled(engine: Engine, stream: Stream) -> Iterable[tuple[Engine, Stream]]
 def _error_rate(tests: Iterable[tuple[Engine, Stream]]) -> float:
     edits = []
     for engine, stream in tests:
-        samples, text = joined(stream)
-        edits += compare(text, first_pass_text(recognize(engine, samples)))
+        result = hear(engine, joined(stream)[0]) if len(stream) > 1 else heard(engine, stream[0].audio)
+        edits += compare(" ".join(one.text for one in stream), result.first_pass_text)
     return Counts.of(edits).percent
 
 
-def channel_table(recording: Recording, engine: Engine) -> Table:
-    samples = recording.samples()
+def channels(bench: Bench) -> Iterator[Table]:
+    recording, samples = bench.kiosk
     narrow = sosfilt(butter(4, (400, 3000), "bandpass", fs=SAMPLE_RATE, output="sos"), samples)
     inputs = {
-        "Plain": samples,
-        "400 to 3,000 Hz": narrow.astype(np.float32),
+        "Through a microphone of 400 to 3,000 Hz": narrow.astype(np.float32),
         "30 dB quieter, in 16 bits": np.round(samples * 2**15 * 10**-1.5) / np.float32(2**15),
         "After 15 minutes of silence": np.pad(samples, (15 * 60 * SAMPLE_RATE, 0)),
     }
-    table = Table("Input", "WER, %", title="First pass on kiosk")
+    plain = word_error_rate([recording], [heard(bench.first_pass, recording.audio).text])
+    table = Table("channels", "`kiosk`", "First pass: points of WER more")
     for name, audio in inputs.items():
-        edits = compare(recording.text, first_pass_text(recognize(engine, audio)))
-        table.add_row(name, f"{Counts.of(edits).percent:.1f}")
-    return table
+        table.add(name, f"{word_error_rate([recording], [hear(bench.first_pass, audio).text]) - plain:.1f}")
+    yield table

@@ -1,17 +1,15 @@
-"""python -m benchmarks.alignment DATA: the word times of `streamasr align`, beside true ones."""
+"""The word times of `streamasr align`, beside true ones."""
 
 import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 
-import cyclopts
 import numpy as np
-import rich
-from rich.table import Table
 
-from benchmarks.data import Recording, TimedWord, read_set
+from benchmarks.bench import Bench
+from benchmarks.data import Recording, TimedWord
+from benchmarks.tables import Table
 from streamasr import Engine
 from streamasr.archive.aligning.aligner import Aligner
 from streamasr.archive.aligning.hearing import excerpts
@@ -60,32 +58,23 @@ def word_errors(
         )
 
 
-def alignment_table(folder: Path, engine: Engine) -> Table:
-    texts, found = defaultdict[str, list[TimedWord]](list), defaultdict[str, list[np.ndarray]](list)
-    for recording in read_set(folder):
-        for name, words, offsets in word_errors(recording, engine):
-            texts[name] += words
-            found[name] += offsets
-    columns = "Text", "Said, found", "Unsaid, found", "Median, ms", "95%, ms", "Over 0.5 s"
-    table = Table(*columns, title=f"Errors of words' starts and ends on {folder.name}")
-    for name, words in texts.items():
-        errors = np.array(found[name])
-        timed, said = errors[~np.isnan(errors[:, 0])], sum(not math.isnan(word[0]) for word in words)
-        table.add_row(
-            name,
-            f"{len(timed)} of {said}",
-            f"{len(errors) - len(timed)} of {len(words) - said}",
-            *(f"{1000 * error:.0f}" for error in np.percentile(timed, [50, 95])),
-            f"{(timed > 0.5).mean():.1%}",
-        )
-    return table
-
-
-def measure(data: cyclopts.types.ExistingDirectory, /) -> None:
-    engine = Engine(second_pass="none")
-    for name in ("kiosk", "meeting"):
-        rich.print(alignment_table(data / "speech" / name, engine), flush=True)
-
-
-if __name__ == "__main__":
-    cyclopts.run(measure)
+def alignment(bench: Bench) -> Iterator[Table]:
+    columns = "Spoken words found", "Unspoken words found", "Median error", "95th percentile"
+    table = Table("alignment", "Set", "Transcript", *columns)
+    for set_name, kind in (("kiosk", "read, distant"), ("meeting", "spontaneous, overlapping")):
+        texts, found = defaultdict[str, list[TimedWord]](list), defaultdict[str, list[np.ndarray]](list)
+        for recording in bench.recordings(set_name):
+            for name, words, offsets in word_errors(recording, bench.first_pass):
+                texts[name] += words
+                found[name] += offsets
+        for place, (name, words) in enumerate(texts.items()):
+            errors = np.array(found[name])
+            timed, said = errors[~np.isnan(errors[:, 0])], sum(not math.isnan(word[0]) for word in words)
+            table.add(
+                "" if place else f"`{set_name}`: {kind}",
+                name,
+                f"{len(timed):,} of {said:,}",
+                f"{len(errors) - len(timed)} of {len(words) - said}" if said < len(words) else "",
+                *(f"{1000 * error:.0f} ms" for error in np.percentile(timed, [50, 95])),
+            )
+    yield table

@@ -1,108 +1,92 @@
-"""python -m benchmarks.arrays DATA: what arrays and dereverberation gain, and what they cost."""
+"""What arrays and dereverberation gain, and what they cost."""
 
 import time
-from collections.abc import Callable, Sequence
-from typing import Literal
+from collections.abc import Iterator, Sequence
 
-import cyclopts
 import numpy as np
-import rich
-from rich.table import Table
 
-from benchmarks.accuracy import transcript, word_error_rate
-from benchmarks.data import Recording, read_set
-from benchmarks.rooms import conversation, measured_room, simulated_room
-from streamasr import Engine, Recognizer
+from benchmarks.accuracy import word_error_rate
+from benchmarks.bench import Bench
+from benchmarks.data import Clip, Recording
+from benchmarks.recognitions import Heard, hear, heard
+from benchmarks.rooms import Room, conversation, measured_room, simulated_room
+from benchmarks.tables import Cells, Table
 from streamasr.audio.convert import Converter
 from streamasr.audio.files import read_audio
 from streamasr.audio.source import CAPTURE_SECONDS
 from streamasr.units import SAMPLE_RATE, Floats
 
-_ROOM_METRES, _REVERBERATION = (7.0, 6.5, 3.4), 0.7
+_NOISE_DB = -20.0
 _MONO_SETS = ("far-read", "voices", "near-read")
 _COST_SAMPLES, _BLOCK_SAMPLES = 60 * SAMPLE_RATE, round(CAPTURE_SECONDS * SAMPLE_RATE)
 
 
-def measure(
-    data: cyclopts.types.ExistingDirectory,
-    /,
-    *,
-    only: Literal["simulated", "measured", "mono", "cost"] | None = None,
-    dereverberate: bool = True,
-) -> None:
-    """Measure word errors with one microphone, the plain mix and the array path, and the path's CPU time.
+def arrays(bench: Bench) -> Iterator[Table]:
+    def errors(said: Recording, frames: Floats) -> Cells:
+        return _errors([said], [hear(bench.both, frames, channels=frames.shape[1])])
 
-    Parameters
-    ----------
-    data
-        A folder laid out as docs/benchmarks.md says.
-    only
-        The part to run, instead of all.
-    dereverberate
-        As for the Recognizer.
-    """
-    recordings = read_set(data / "speech" / "near-read")
-    noise = read_audio(next(data.glob("noise/*/coffee-shop.flac")))
     rooms = {
-        "simulated": simulated_room(_ROOM_METRES, _REVERBERATION),
-        "measured": measured_room(sorted(data.glob("rir/aachen_air/lecture_*.flac"))),
+        "Simulated room": simulated_room(),
+        "Lecture room": measured_room(sorted(bench.data.glob("rir/aachen_air/lecture_*.flac"))),
     }
-    engines = [Engine(second_pass="none")] + ([] if only == "cost" else [Engine()])
-
-    def errors(said: Sequence[Recording], sounds: Sequence[Floats]) -> list[str]:
-        texts = ([_recognized(engine, sound, dereverberate) for sound in sounds] for engine in engines)
-        return [f"{word_error_rate(said, text):.1f}" for text in texts]
-
+    times = " and ".join(f"{room.reverberation():.2f} s" for room in rooms.values())
+    note = f"The rooms' reverberation times are {times}."
+    table = Table("arrays", "Input", "First pass, WER %", "Finals, WER %", note=note)
     for name, room in rooms.items():
-        if only in (None, name):
-            title = f"WER, %: {name} room, reverberation time {room.reverberation():.2f} s"
-            rich.print(_room_table(title, *conversation(recordings, room, noise), errors), flush=True)
-    if only in (None, "mono"):
-        table = Table("Set", "First pass", "Both passes", title="WER, %: mono")
-        for name in _MONO_SETS:
-            said = read_set(data / "speech" / name)
-            table.add_row(name, *errors(said, [one.samples()[:, None] for one in said]))
-        rich.print(table, flush=True)
-    if only in (None, "cost"):
-        sound, _ = conversation(recordings, rooms["simulated"], noise)
-        rich.print(_cost_table(sound[:_COST_SAMPLES], dereverberate))
+        said, sound = _conversation(bench, room)
+        table.offer(f"{name}, one microphone", errors, said, sound[:, :1])
+        table.offer(f"{name}, plain mix of {sound.shape[1]}", errors, said, sound.mean(axis=1, keepdims=True))
+        table.offer(f"{name}, array of {sound.shape[1]}", errors, said, sound)
+    yield table
 
 
-def _recognized(engine: Engine, sound: Floats, dereverberate: bool) -> str:
-    recognizer = Recognizer(engine=engine, channels=sound.shape[1], dereverberate=dereverberate)
-    return transcript(recognizer.feed(sound) + recognizer.finish())
+def dereverberation(bench: Bench) -> Iterator[Table]:
+    def errors(said: Sequence[Recording]) -> Cells:
+        wet = _errors(said, [hear(bench.both, one.samples(), dereverberate=False) for one in said])
+        dry = _errors(said, [heard(bench.both, one.audio) for one in said])
+        return wet[0], dry[0], wet[1], dry[1]
+
+    columns = "First pass, without dereverberation", "With", "Finals, without", "With"
+    table = Table("dereverberation", "Mono set, WER %", *columns)
+    for name in _MONO_SETS:
+        table.offer(f"`{name}`", errors, bench.recordings(name))
+    yield table
 
 
-def _room_table(title: str, sound: Floats, said: Recording, errors: Callable[..., list[str]]) -> Table:
-    table = Table("Input", "First pass", "Both passes", title=title)
-    for name, frames in (
-        ("One microphone", sound[:, :1]),
-        (f"Plain mix of {sound.shape[1]}", sound.mean(axis=1, keepdims=True)),
-        (f"Array of {sound.shape[1]}", sound),
-    ):
-        table.add_row(name, *errors([said], [frames]))
-    return table
-
-
-def _cost_table(sound: Floats, dereverberate: bool) -> Table:
-    table = Table("Input", "Share of a core", title="CPU at 16 kHz")
+def array_cost(bench: Bench) -> Iterator[Table]:
+    sound = _conversation(bench, simulated_room()).samples[:_COST_SAMPLES]
     hiss = np.random.default_rng(0).normal(0, 1e-3, sound.shape).astype(np.float32)
-    for name, frames in (
-        ("Four microphones, talk", sound),
-        ("Two microphones, talk", sound[:, ::2]),
-        ("Four microphones, steady noise", hiss),
-        ("Two channels that are no array", sound[:, :1] * np.array([1, 0.5], np.float32)),
-        ("Two copies", sound[:, [0, 0]]),
-        ("One microphone, talk", sound[:, :1]),
-        ("One microphone, steady noise", hiss[:, :1]),
-    ):
-        converter = Converter(channels=frames.shape[1], dereverberate=dereverberate)
-        began = time.process_time()
-        for start in range(0, len(frames), _BLOCK_SAMPLES):
-            converter.convert(frames[start : start + _BLOCK_SAMPLES])
-        table.add_row(name, f"{(time.process_time() - began) * SAMPLE_RATE / len(frames):.4f}")
-    return table
+    table = Table("array-cost", "Input at 16 kHz", "Share of a core, all steps")
+    table.offer("Four microphones: talk; steady noise", _costs, sound, hiss)
+    table.offer("Two microphones, talk", _costs, sound[:, ::2])
+    table.offer(
+        "Two channels that are no array; two copies",
+        _costs,
+        sound[:, :1] * np.array([1, 0.5], np.float32),
+        sound[:, [0, 0]],
+    )
+    table.offer("One microphone: talk; steady noise", _costs, sound[:, :1], hiss[:, :1])
+    yield table
 
 
-if __name__ == "__main__":
-    cyclopts.run(measure)
+def _conversation(bench: Bench, room: Room) -> Clip:
+    clips = [Clip(one, one.samples()) for one in bench.recordings("near-read")]
+    return conversation(clips, room, read_audio(next(bench.data.glob("noise/*/coffee-shop.flac"))), _NOISE_DB)
+
+
+def _errors(said: Sequence[Recording], results: Sequence[Heard]) -> list[str]:
+    """Of each pass, from one recognition."""
+    texts = [one.first_pass_text for one in results], [one.text for one in results]
+    return [f"{word_error_rate(said, text):.1f}" for text in texts]
+
+
+def _costs(*sounds: Floats) -> Cells:
+    return ["; ".join(f"{_cost(frames):.3f}" for frames in sounds)]
+
+
+def _cost(frames: Floats) -> float:
+    Converter(channels=frames.shape[1]).convert(frames[: 5 * SAMPLE_RATE])  # loads the kernels
+    converter, began = Converter(channels=frames.shape[1]), time.process_time()
+    for start in range(0, len(frames), _BLOCK_SAMPLES):
+        converter.convert(frames[start : start + _BLOCK_SAMPLES])
+    return (time.process_time() - began) * SAMPLE_RATE / len(frames)

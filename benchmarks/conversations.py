@@ -4,11 +4,11 @@ import gzip
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from rich.table import Table
-
+from benchmarks.bench import Bench
+from benchmarks.tables import Table
 from streamasr.engine import Language
 from streamasr.events import Topic, Word
 
@@ -31,13 +31,13 @@ def spotted_topics(language: Language, turns: Iterable[str]) -> tuple[list[str],
     return topics, time / 60
 
 
-def conversation_table(text: Path) -> Table:
+def conversations(bench: Bench) -> Iterator[Table]:
     language = Language(_TOPICS, None)
     listed = set(re.findall(r"\[topics\.(\w+)", _TOPICS.read_text("utf-8")))
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     minutes: dict[str, float] = defaultdict(float)
     for name in ("self_dialogue/conversations", "qmsum/ami", "qmsum/icsi"):
-        with gzip.open(text / f"{name}.jsonl.gz") as lines:
+        with gzip.open(bench.data / f"text/{name}.jsonl.gz") as lines:
             for record in map(json.loads, lines):
                 truth = record.get("topic")
                 if truth is None or truth in listed:
@@ -48,9 +48,7 @@ def conversation_table(text: Path) -> Table:
                         all=1, found=truth in topics, wrong=sum(one != truth for one in topics)
                     )
                     minutes[row] += length
-    table = Table("Text", "Conversations", "Topic found", "Wrong topics an hour", title="Topics in text")
+    table = Table("conversations", "Text", "Conversations", "Topic found", "Wrong topics an hour")
     for row, count in counts.items():
-        table.add_row(
-            row, str(count["all"]), str(count["found"]), f"{60 * count['wrong'] / minutes[row]:.2f}"
-        )
-    return table
+        table.add(row, count["all"], count["found"], f"{60 * count['wrong'] / minutes[row]:.2f}")
+    yield table

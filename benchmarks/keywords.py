@@ -4,22 +4,24 @@ import gzip
 import json
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from rich.table import Table
-
-from benchmarks.accuracy import heard, topic_error_rate, transcript, word_error_rate
-from benchmarks.data import Recording, read_set
+from benchmarks.accuracy import set_error_rate, topic_error_rate
+from benchmarks.bench import Bench
+from benchmarks.data import Recording
+from benchmarks.processes import scratch
+from benchmarks.recognitions import heard
+from benchmarks.tables import Cells, Table
 from models.supplement import TEST_MEETINGS
 from streamasr import Engine
 from streamasr.events import Event, Keyword, Topic
 from streamasr.topics.file import load_topics
 
 _DISTRACTORS = 200
-_MANY_KEYWORDS = 2_000
+MANY_KEYWORDS = 2_000
 _OTHER_TALK = ("meeting", "voices", "far-read")
 _SLACK_SECONDS = 0.3
 
@@ -42,76 +44,100 @@ def count_keywords(recording: Recording, keywords: set[str], events: Iterable[Ev
     return sum(word[3] in keywords for word in recording.words), len(found), false
 
 
-def contribution_table(speech: Path, first_pass: Engine, both: Engine) -> Table:
-    (kiosk,) = read_set(speech / "kiosk")
-    topics = speech / "kiosk/topics.toml"
-    keywords = set(load_topics(topics).topics_by_keyword())
-    table = Table("System", "WER, %", "Keywords found", "False", "Topic error, %", title="Topics on kiosk")
+def topics(bench: Bench) -> Iterator[Table]:
+    kiosk, keywords = bench.kiosk.said, set(load_topics(bench.topics).topics_by_keyword())
 
-    def add(name: str, engine: Engine) -> None:
-        events = heard(engine, kiosk.audio)
+    def results(engine: Engine) -> Cells:
+        events = heard(engine, kiosk.audio).events
         said, found, false = count_keywords(kiosk, keywords, events)
-        rates = word_error_rate([kiosk], [transcript(events)]), topic_error_rate(kiosk, events)
-        table.add_row(name, f"{rates[0]:.1f}", f"{found} of {said}", str(false), f"{rates[1]:.1f}")
+        return (
+            set_error_rate(engine, [kiosk]),
+            f"{found} of {said}",
+            false,
+            f"{topic_error_rate(kiosk, events):.1f}",
+        )
 
-    add("Everything", both.with_topics(topics))
-    add("Without the second pass", first_pass.with_topics(topics))
-    with (
+    def without(*patches: AbstractContextManager[object]) -> Cells:
+        with ExitStack() as stack:
+            for one in patches:
+                stack.enter_context(one)
+            return results(bench.both.with_topics(bench.topics))
+
+    table = Table("topics", "On `kiosk`", "WER %", "Keywords found", "False", "Topic error, %")
+    table.offer("Everything", lambda: results(bench.both_with_topics))
+    table.offer("Without the second pass", lambda: results(bench.first_pass_with_topics))
+    table.offer(
+        "Without keyword weights",
+        without,
         patch("streamasr.engine.with_keywords", lambda graph, *_: graph),
         patch("streamasr.refine.suspects.Suspects.find", lambda *_: []),
-    ):
-        add("Without keyword weights", both.with_topics(topics))
-    with patch("streamasr.topics.matcher.KeywordMatcher._confidence", lambda *_: 1.0):
-        add("Without confidence", both.with_topics(topics))
-    return table
+    )
+    table.offer(
+        "Without confidence",
+        without,
+        patch("streamasr.topics.matcher.KeywordMatcher._confidence", lambda *_: 1.0),
+    )
+    yield table
 
 
-def false_topic_table(speech: Path, engine: Engine) -> Table:
-    table = Table("Set", "False topics", "WER, %", title="The topics of kiosk, on other talk")
+def false_topics(bench: Bench) -> Iterator[Table]:
+    def results(recordings: Sequence[Recording]) -> Cells:
+        events = (event for one in recordings for event in heard(bench.both_with_topics, one.audio).events)
+        count = sum(isinstance(event, Topic) and bool(event.topic) for event in events)
+        return count, set_error_rate(bench.both_with_topics, recordings)
+
+    table = Table("false-topics", "The same topic file, on other talk", "False topics", "WER %")
     for name in _OTHER_TALK:
-        recordings = read_set(speech / name)
-        streams = [heard(engine, recording.audio) for recording in recordings]
-        topics = sum(isinstance(event, Topic) and bool(event.topic) for events in streams for event in events)
-        table.add_row(name, str(topics), f"{word_error_rate(recordings, map(transcript, streams)):.1f}")
-    return table
+        table.offer(f"`{name}`", results, bench.recordings(name))
+    yield table
 
 
-def rare_word_table(speech: Path, engine: Engine) -> Table:
-    recordings = read_set(speech / "far-read")
+def rare_words(bench: Bench) -> Iterator[Table]:
+    recordings = bench.recordings("far-read")
     rare = {word for recording in recordings for word in recording.rare_words}
-    unsaid = sorted({word for one in recordings for word in one.biasing} - set(_words(recordings)))
-    table = Table("Keywords", "Found", "False", "WER, %", title="The rare words of far-read")
-    for distractors in (_DISTRACTORS, _MANY_KEYWORDS - len(rare)):
-        keywords = [*sorted(rare), *random.Random(0).sample(unsaid, distractors)]
-        listening = _with_topic(engine, keywords)
-        streams = [heard(listening, recording.audio) for recording in recordings]
-        said = Counter((one.audio, word) for one in recordings for word in _words([one]) if word in rare)
+    said = Counter((one.audio, word) for one in recordings for word in _words([one]) if word in rare)
+
+    def results(distractors: int) -> Cells:
+        engine = _with_topic(bench.both, [*sorted(rare), *unsaid_words(recordings, distractors)])
         spotted = Counter(
             (one.audio, event.keyword)
-            for one, events in zip(recordings, streams, strict=True)
-            for event in confirmed(events)
+            for one in recordings
+            for event in confirmed(heard(engine, one.audio).events)
         )
-        counts = f"{(said & spotted).total()} of {said.total()}", str((spotted - said).total())
-        table.add_row(
-            str(len(keywords)), *counts, f"{word_error_rate(recordings, map(transcript, streams)):.1f}"
-        )
-    return table
+        found = f"{(said & spotted).total()} of {said.total()}"
+        return found, (spotted - said).total(), set_error_rate(engine, recordings)
+
+    table = Table(
+        "rare-words", "Keywords on `far-read`: its rare words, and distractors", "Found", "False", "WER %"
+    )
+    for distractors in (_DISTRACTORS, MANY_KEYWORDS - len(rare)):
+        table.offer(f"{len(rare) + distractors:,}", results, distractors)
+    yield table
 
 
-def topic_text_table(data: Path, first_pass: Engine) -> Table:
+def topic_text(bench: Bench) -> Iterator[Table]:
     """The text is other groups' meetings on the same task."""
-    with gzip.open(data / "text/qmsum/ami.jsonl.gz") as lines:
+    with gzip.open(bench.data / "text/qmsum/ami.jsonl.gz") as lines:
         meetings = [one for one in map(json.loads, lines) if not one["id"].startswith(TEST_MEETINGS)]
     text = "\n\n".join(turn["text"] for meeting in meetings for turn in meeting["turns"])
-    recordings = read_set(data / "speech/meeting")
-    table = Table("Topic text", "First-pass WER, %", title="Topic text on meeting")
-    for name, engine in (
-        ("Without", first_pass),
-        ("With", _with_topic(first_pass, ["remote control"], text)),
-    ):
-        texts = (transcript(heard(engine, recording.audio)) for recording in recordings)
-        table.add_row(name, f"{word_error_rate(recordings, texts):.1f}")
-    return table
+    engine = _with_topic(bench.first_pass, ["remote control"], text)
+    table = Table("topic-text", "Topic text, on `meeting`", "First pass, WER %")
+    table.add("Other groups' meetings on the same task", set_error_rate(engine, bench.recordings("meeting")))
+    yield table
+
+
+def unsaid_words(recordings: Sequence[Recording], count: int) -> list[str]:
+    """Rare words, from the recordings' lists of distractors."""
+    unsaid = sorted({word for one in recordings for word in one.biasing} - set(_words(recordings)))
+    return random.Random(0).sample(unsaid, count)
+
+
+def topic_file(folder: Path, keywords: Sequence[str], text: str = "") -> Path:
+    (folder / "notes.txt").write_text(text, "utf-8")
+    notes = 'text = ["notes.txt"]' if text else ""
+    path = folder / f"topics-{len(keywords)}.toml"
+    path.write_text(f"[topics.all]\nkeywords = {json.dumps(keywords)}\n{notes}", "utf-8")
+    return path
 
 
 def _words(recordings: Iterable[Recording]) -> list[str]:
@@ -119,10 +145,5 @@ def _words(recordings: Iterable[Recording]) -> list[str]:
 
 
 def _with_topic(engine: Engine, keywords: Sequence[str], text: str = "") -> Engine:
-    with TemporaryDirectory() as name:
-        Path(name, "notes.txt").write_text(text, "utf-8")
-        notes = 'text = ["notes.txt"]' if text else ""
-        Path(name, "topics.toml").write_text(
-            f"[topics.all]\nkeywords = {json.dumps(keywords)}\n{notes}", "utf-8"
-        )
-        return engine.with_topics(Path(name, "topics.toml"))
+    with scratch() as folder:
+        return engine.with_topics(topic_file(folder, keywords, text))

@@ -3,7 +3,10 @@
 import random
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 
+from benchmarks.bench import Bench
+from benchmarks.tables import Table
 from streamasr.archive.scoring.edits import edits
 from streamasr.language.letter_to_sound import LetterToSound, train
 from streamasr.language.lexicon import Pronunciation, dictionary_entries
@@ -15,7 +18,7 @@ def phone_errors(reference: Pronunciation, guess: Pronunciation) -> int:
     return sum(edit.kind != "equal" for edit in edits(reference, guess))
 
 
-def main() -> None:
+def letter_to_sound(_: Bench) -> Iterator[Table]:
     listed: dict[str, list[Pronunciation]] = defaultdict(list)
     for word, phones in dictionary_entries():
         listed[word].append(phones)
@@ -36,14 +39,13 @@ def main() -> None:
     ]
     errors, lengths = zip(*nearest, strict=True)
     all_wrong = sum(set(guesses[word]).isdisjoint(variants) for word, variants in held_out.items())
-    print(f"Held-out words            {len(held_out)}")
-    print(f"Word error, first guess   {sum(map(bool, errors)) / len(held_out):.1%}")
-    print(f"Word error, all guesses   {all_wrong / len(held_out):.1%}")
-    print(f"Phone error, first guess  {sum(errors) / sum(lengths):.1%}")
-    print(f"Guesses a word            {sum(map(len, guesses.values())) / len(held_out):.1f}")
-    print(f"Training                  {trained - started:.1f} CPU s")
-    print(f"One word                  {1000 * (guessed - trained) / len(held_out):.2f} CPU ms")
-
-
-if __name__ == "__main__":
-    main()
+    average = sum(map(len, guesses.values())) / len(held_out)
+    table = Table("letter-to-sound", "Measure", "Result")
+    table.add("Words whose first guess is wrong", f"{sum(map(bool, errors)) / len(held_out):.1%}")
+    table.add(
+        f"Words with no right guess, of {average:.1f} guesses on average", f"{all_wrong / len(held_out):.1%}"
+    )
+    table.add("Phone error of the first guess", f"{sum(errors) / sum(lengths):.1%}")
+    table.add("Training", f"{trained - started:.1f} CPU s, once numba's kernels are compiled")
+    table.add("One word", f"{1000 * (guessed - trained) / len(held_out):.2f} CPU ms")
+    yield table

@@ -11,11 +11,11 @@ import soundfile
 from pyroomacoustics.experimental import measure_rt60
 from scipy.signal import oaconvolve
 
-from benchmarks.data import Recording
+from benchmarks.data import Clip, Recording, TimedWord
 from streamasr.units import SAMPLE_RATE, Decibels, Floats, Seconds
 
 _TURN_UTTERANCES = 2
-_NOISE_DB, _HISS_DB, _SPEECH_DB = -20.0, -40.0, -30.0  # beside the speech; beside full scale
+_HISS_DB, _SPEECH_DB = -40.0, -30.0  # beside the speech; beside full scale
 _MOST_REFLECTIONS = 70
 
 
@@ -31,7 +31,10 @@ class Room(NamedTuple):
 
 
 def simulated_room(
-    metres: tuple[float, float, float], reverberation: Seconds, microphones: int = 4, seed: int = 0
+    metres: tuple[float, float, float] = (7.0, 6.5, 3.4),
+    reverberation: Seconds = 0.7,
+    microphones: int = 4,
+    seed: int = 0,
 ) -> Room:
     """A circle of microphones, 10 cm across, on a table. Five talkers stand around it, 2 to 2.6 m away,
     and noise comes from three corners."""
@@ -69,24 +72,29 @@ def measured_room(paths: Sequence[Path]) -> Room:
     return Room(talkers, [noise])
 
 
-def conversation(recordings: Sequence[Recording], room: Room, noise: Floats) -> tuple[Floats, Recording]:
-    """One stream, [samples, microphones], and its text. Talkers take turns, each from their own place."""
-    speakers = [list(said) for _, said in groupby(recordings, lambda one: Path(one.audio).name.split("-")[0])]
+def conversation(clips: Sequence[Clip], room: Room, noise: Floats, noise_level: Decibels) -> Clip:
+    """One stream, [samples, microphones]. Talkers take turns, each from their own place."""
+    speakers = [list(said) for _, said in groupby(clips, lambda one: one.said.speaker or one.said.audio)]
     turns = (
         [(place, said[at : at + _TURN_UTTERANCES]) for at in range(0, len(said), _TURN_UTTERANCES)]
         for place, said in enumerate(speakers)
     )
     script = [(turn[0], one) for lap in zip_longest(*turns) for turn in lap if turn for one in turn[1]]
-    speech = np.concatenate(
-        [_at(0, _heard(one.samples(), room.talkers[place % len(room.talkers)])) for place, one in script]
-    )
+    parts: list[Floats] = []
+    words: list[TimedWord] = []
+    for place, (said, samples) in script:
+        response = room.talkers[place % len(room.talkers)]
+        delay = float(sum(map(len, parts)) + abs(response[:, 0]).argmax()) / SAMPLE_RATE
+        words += [(start + delay, end + delay, who, word) for start, end, who, word in said.words]
+        parts.append(_at(0, _heard(samples, response)))
+    speech = np.concatenate(parts)
     din = sum(
         _heard(np.resize(np.roll(noise, index * len(noise) // 3), len(speech)), response)[: len(speech)]
         for index, response in enumerate(room.noises)
     )
     hiss = np.random.default_rng(0).standard_normal(speech.shape, np.float32)
-    sound = speech + _at(_NOISE_DB, np.asarray(din)) + _at(_HISS_DB, hiss)
-    return _at(_SPEECH_DB, sound), Recording("", " ".join(one.text for _, one in script))
+    sound = speech + _at(noise_level, np.asarray(din)) + _at(_HISS_DB, hiss)
+    return Clip(Recording("", " ".join(one.said.text for _, one in script), words), _at(_SPEECH_DB, sound))
 
 
 def _circle(count: int, first_angle: float) -> np.ndarray:

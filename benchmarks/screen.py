@@ -1,10 +1,6 @@
 """Event to screen: from a kiosk's ZeroMQ socket, through `streamasr dashboard`, to a frame in Chromium."""
 
-import argparse
-import re
 import shutil
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,6 +8,9 @@ from contextlib import closing, contextmanager
 import numpy as np
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from benchmarks.bench import Bench
+from benchmarks.processes import serving
+from benchmarks.tables import Table
 from streamasr.cli.demonstration import TOPICS
 from streamasr.events import Event, Final, Partial, Topic, Word
 from streamasr.live.publisher import Publisher
@@ -74,34 +73,23 @@ def delays(page: Page, selector: str, kiosk: Publisher, events: Iterator[Event],
     return found
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--events", type=int, default=100, help="captions to time, and a tenth as many topics"
-    )
-    count = max(10, parser.parse_args().events)
-    with closing(Publisher("tcp://127.0.0.1:*")) as kiosk, chromium() as browser:
-        command = ["streamasr", "dashboard", kiosk.endpoint, "--port", "0", "--topics", str(TOPICS)]
-        with subprocess.Popen([sys.executable, "-m", *command], stderr=subprocess.PIPE, text=True) as server:
-            try:
-                assert server.stderr
-                url = re.findall(r"http://\S+", server.stderr.readline())[0]
-                page = browser.new_page(viewport={"width": 1920, "height": 1080})
-                for label, address, selector, events, gap in [
-                    ("operator's page, captions", "", "#talk", captions(count), 0.1),
-                    ("visitors' page, topics", "visitors", "#stage", topics(count // 10), 2.0),
-                ]:
-                    page.goto(url + address)
-                    time.sleep(1)  # for both sockets to connect
-                    times = delays(page, selector, kiosk, events, gap)
-                    median, high, worst = np.percentile(times, [50, 95, 100])
-                    print(
-                        f"{label}: median {median:.0f} ms, 95th percentile {high:.0f} ms, "
-                        f"worst {worst:.0f} ms, of {len(times)}"
-                    )
-            finally:
-                server.terminate()
-
-
-if __name__ == "__main__":
-    main()
+def screen(_: Bench) -> Iterator[Table]:
+    table = Table("screen", "Page", "Events", "Median", "95th percentile", "Worst")
+    with (
+        closing(Publisher("tcp://127.0.0.1:*")) as kiosk,
+        chromium() as browser,
+        serving(r"(http://\S+)", "dashboard", kiosk.endpoint, "--port", 0, "--topics", TOPICS) as (
+            url,
+            _server,
+        ),
+    ):
+        page = browser.new_page(viewport={"width": 1920, "height": 1080})
+        for label, address, selector, events, gap in [
+            ("Operator's, captions", "", "#talk", captions(100), 0.1),
+            ("Visitors', topics", "visitors", "#stage", topics(10), 2.0),
+        ]:
+            page.goto(url + address)
+            time.sleep(1)  # for both sockets to connect
+            times = delays(page, selector, kiosk, events, gap)
+            table.add(label, len(times), *(f"{ms:.0f} ms" for ms in np.percentile(times, [50, 95, 100])))
+    yield table

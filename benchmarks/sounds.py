@@ -1,15 +1,16 @@
 """Kinds of sound, frame by frame, on a programme mixed from sources that training never heard."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from rich.table import Table
 from scipy.signal import butter, sosfilt
 
-from benchmarks.accuracy import TEST_MUSIC, non_speech, recognize
+from benchmarks.accuracy import TEST_MUSIC, other_sounds
+from benchmarks.bench import Bench
 from benchmarks.data import read_set
-from streamasr import Engine
+from benchmarks.recognitions import recognize
+from benchmarks.tables import Table
 from streamasr.acoustic.sounds import SOUNDS
 from streamasr.audio.files import read_audio
 from streamasr.events import Event, Sound
@@ -22,7 +23,7 @@ _TELEPHONE = butter(6, (300, 3400), "bandpass", fs=SAMPLE_RATE, output="sos")
 
 def programme(data: Path, more_music: Sequence[Path], seed: int) -> tuple[Floats, Ints]:
     """Its samples, and each frame's kind. Backgrounds are 5 to 15 dB below the speech."""
-    random, sounds = np.random.default_rng(seed), non_speech(data)
+    random, sounds = np.random.default_rng(seed), other_sounds(data)
     music = [sounds.pop(TEST_MUSIC), *map(read_audio, more_music)]
     noises = [np.trim_zeros(sound) for sound in sounds.values() if sound.any()]  # ESC pads its clips
     readings = [one.samples() for one in read_set(data / "speech" / "near-read")]
@@ -60,12 +61,12 @@ def frame_kinds(events: Iterable[Event], frames: int) -> Ints:
     return kinds
 
 
-def sound_table(data: Path, engine: Engine, more_music: Sequence[Path]) -> Table:
-    samples, truth = programme(data, more_music, seed=0)
-    heard = frame_kinds(recognize(engine, samples), len(truth))
-    table = Table("Kind", "Frames right, %", title=f"Sounds in {len(samples) / SAMPLE_RATE / 60:.0f} minutes")
-    rows = {name: heard[truth == kind] == kind for kind, name in enumerate(SOUNDS)}
-    rows |= {"All seven": heard == truth, "Speech or not": (heard < _SPEECH_KINDS) == (truth < _SPEECH_KINDS)}
-    for name, right in rows.items():
-        table.add_row(name, f"{100 * right.mean():.1f}")
-    return table
+def sounds(bench: Bench) -> Iterator[Table]:
+    samples, truth = programme(bench.data, bench.music, seed=0)
+    heard = frame_kinds(recognize(bench.first_pass, samples), len(truth))
+    table = Table("sounds", "Kind", "Frames right")
+    for kind, name in enumerate(SOUNDS):
+        table.add(f"`{name}`", f"{np.mean(heard[truth == kind] == kind):.0%}")
+    table.add("All seven", f"{np.mean(heard == truth):.0%}")
+    table.add("Speech or not", f"{np.mean((heard < _SPEECH_KINDS) == (truth < _SPEECH_KINDS)):.1%}")
+    yield table

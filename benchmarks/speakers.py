@@ -1,14 +1,15 @@
 """The share of the true words that fall in a final of the right speaker."""
 
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-from rich.table import Table
 from scipy.optimize import linear_sum_assignment
 
-from benchmarks.data import Recording, read_set
-from streamasr import Engine, Recognizer
+from benchmarks.bench import Bench
+from benchmarks.data import Recording
+from benchmarks.recognitions import heard, recognize
+from benchmarks.tables import Cells, Table
+from streamasr import Engine
 from streamasr.archive.hearings import find_talkers
 from streamasr.events import Event, Final
 
@@ -29,20 +30,27 @@ def rightly_labelled(recording: Recording, events: Iterable[Event]) -> tuple[int
     return int(shared[linear_sum_assignment(shared, maximize=True)].sum()), len(labels)
 
 
-def speaker_table(speech: Path, engine: Engine) -> Table:
-    table = Table("Set", "Way", "Right words, %", "Labels", "True speakers", title="Speakers")
-    for name in ("kiosk", "meeting"):
-        recordings = read_set(speech / name)
+def speakers(bench: Bench) -> Iterator[Table]:
+    def results(recordings: list[Recording]) -> Cells:
         words = sum(len(one.words) for one in recordings)
-        speakers = sum(len({speaker for _, _, speaker, _ in one.words}) for one in recordings)
-        for way, is_whole in (("Online", False), ("Whole file", True)):
-            right, labels = np.sum([_measure(engine, one, is_whole) for one in recordings], axis=0)
-            table.add_row(name, way, f"{100 * right / words:.1f}", str(labels), str(speakers))
-    return table
+        cells: list[object] = [sum(len({speaker for _, _, speaker, _ in one.words}) for one in recordings)]
+        for way in (_online, _whole_file):
+            right, labels = np.sum(
+                [rightly_labelled(one, way(bench.both, one)) for one in recordings], axis=0
+            )
+            cells.append(f"{right / words:.0%}, {labels}")
+        return cells
+
+    table = Table("speakers", "Set", "True speakers", "Online: right, labels", "Whole file: right, labels")
+    table.offer("`kiosk`", results, bench.recordings("kiosk"))
+    table.offer("`meeting`, in twelve excerpts", results, bench.recordings("meeting"))
+    yield table
 
 
-def _measure(engine: Engine, recording: Recording, is_whole: bool) -> tuple[int, int]:
+def _online(engine: Engine, recording: Recording) -> list[Event]:
+    return heard(engine, recording.audio).events
+
+
+def _whole_file(engine: Engine, recording: Recording) -> list[Event]:
     samples = recording.samples()
-    talkers = find_talkers(engine, lambda: [samples]) if is_whole else None
-    recognizer = Recognizer(engine=engine, speakers=True, talkers=talkers)
-    return rightly_labelled(recording, recognizer.feed(samples) + recognizer.finish())
+    return recognize(engine, samples, speakers=True, talkers=find_talkers(engine, lambda: [samples]))

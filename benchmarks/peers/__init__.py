@@ -1,0 +1,1 @@
+"""streamasr beside pocketsphinx and faster-whisper."""
