@@ -120,11 +120,19 @@ def test_limits_are_refused(db, query, limit, cause):
 
 
 def test_hits_rank_by_confidence_then_by_likeness(tmp_path):
-    said = [("Marcus", 1), ("Markham", 0.5), ("Barkham", 1), ("Markham", 0.8)]
+    said = [("Marcus", 0), ("Markham", 0.5), ("Barkham", 0.5), ("Markham", 0.8)]
     utterances = [utterance(n, text, confidence=confidence) for n, (text, confidence) in enumerate(said)]
     add_recording(tmp_path / "db", tmp_path / "talk", *utterances)
     assert [hit.start for hit in search(tmp_path / "db", "Markham")] == [300, 100, 200, 0]
     assert [hit.start for hit in search(tmp_path / "db", "Markham", 1)] == [300]
+
+
+def test_a_rough_likeness_counts_only_where_the_recognizer_was_unsure(tmp_path):
+    add_recording(
+        tmp_path / "db", tmp_path / "talk", *(utterance(n, "minutes", confidence=n) for n in (0, 1))
+    )
+    assert [hit.start for hit in search(tmp_path / "db", "denotes")] == [0]
+    assert [hit.start for hit in search(tmp_path / "db", "minits")] == [0, 100]
 
 
 def test_the_scan_finds_a_name_in_any_block_of_a_crowded_index(tmp_path, monkeypatch):

@@ -14,6 +14,7 @@ _COMPARED_PHONES = 80
 _COMPARED_PASSAGES = 500
 _INSIDE_WORD = 4  # the cost of starting or ending there
 _ALLOWED_EACH_PHONE = 3  # but the first: something sounds nearly like any short query
+_SURE_SURCHARGE = 0.6  # on the cost, where the recognizer was sure of other words
 _BEST_SCORE = LEAST_WORD_SCORE - 0.01
 
 _START_BITS = 32  # a cell of the table is its cost, then where its match starts, so one minimum serves both
@@ -49,15 +50,18 @@ class _Heard:
         phones = as_codes("".join(term.phones for term in self._terms))
         words = np.repeat(np.arange(len(self._terms)), [len(term.phones) for term in self._terms])
         edges = np.where(np.diff(words, prepend=-1, append=-1), 0, _INSIDE_WORD)
+        sureness = np.cumsum([0, *(term.percent_sure / 100 for term in self._terms)])
         best: dict[int, tuple[float, int]] = {}
         for sound in sounds:
             costs, starts = _matches(as_codes(sound), phones, edges)
             allowed = _ALLOWED_EACH_PHONE * (len(sound) - 1)
             ends = np.flatnonzero(costs <= allowed)
-            likeness = 1 - costs[ends] / (UNLIKE * len(sound))
-            for last, *match in zip(
-                *(a.tolist() for a in (words[ends], likeness, words[starts[ends]])), strict=True
-            ):
+            firsts, lasts = words[starts[ends]], words[ends]
+            confidence = (sureness[lasts + 1] - sureness[firsts]) / (lasts + 1 - firsts)
+            charged = costs[ends] * (1 + _SURE_SURCHARGE * confidence**2)
+            likeness = 1 - charged / (UNLIKE * len(sound))
+            kept = (column[charged <= allowed].tolist() for column in (lasts, likeness, firsts))
+            for last, *match in zip(*kept, strict=True):
                 best[last] = max(best.get(last, (0.0, 0)), tuple(match))
         for last, (score, first) in best.items():
             yield Span((self._passages[last],), self._terms[first : last + 1], _BEST_SCORE * score)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from stat import S_ISREG
+from urllib.parse import quote
 
 import msgspec
 
@@ -82,7 +83,7 @@ def _connected(path: Path) -> Iterator[sqlite3.Connection]:
             cause = "is not an ordinary file" if path.exists() else "does not exist"
             raise StreamasrError(f"{path} {cause}. Give --db a file that `streamasr index` writes.")
     # Even a reader may have to roll back what a killed writer began. SQLite opens a protected file read-only.
-    address = f"{path.absolute().as_uri()}?mode=rw"
+    address = f"file://{quote(bytes(path.absolute()))}?mode=rw"  # `as_uri` would import an HTTP client
     with (
         _explaining(path, sqlite3.Error),
         closing(
