@@ -4,6 +4,7 @@ import logging
 import random
 import time
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import torch
@@ -11,15 +12,22 @@ from torch import Tensor
 from torch.nn import functional
 
 from models.recipe.features import log_mel, speech_means
-from models.recipe.forward import FRAMES, STEPS, by_frame, layer_outputs, on_device, senone_loss
+from models.recipe.forward import (
+    FRAMES,
+    STEPS,
+    by_frame,
+    cross_entropy,
+    layer_outputs,
+    log_posteriors,
+    on_device,
+)
 from models.recipe.optimiser import Optimiser
-from models.recipe.precision import mixed_precision
 from models.recipe.replay import Replay
 from models.recipe.scenes import Scenes, make_scenes
+from models.recipe.sequence import SequenceLoss
 from models.recipe.tape import NOISE, PAUSE, Speech, Surroundings
 from models.recipe.teacher import Teacher
-from models.recipe.torch_operations import TorchLayers
-from streamasr.acoustic.network import BOTTLENECK, TAPPED_LAYERS, TRAIT_LAYERS, bottleneck, with_updates
+from streamasr.acoustic.network import BOTTLENECK, TAPPED_LAYERS, TRAIT_LAYERS, with_updates
 from streamasr.acoustic.phones import SENONES
 from streamasr.units import Floats
 from streamasr.whisper.encoder import Weights
@@ -28,6 +36,7 @@ log = logging.getLogger(__name__)
 
 _RANK, _HIDDEN = 96, 512
 _REPORTS, _CHECKS = 10, 2
+_COUNTED_BATCHES = 200
 _HEAD_STEPS, _HEAD_BATCH_SHARE = 3, 0.6  # for each new batch, and of its frames
 
 
@@ -39,6 +48,7 @@ class Schedule:
     dropout: float = 0.1
     imitation: float = 2.0  # the weight of the teacher's loss
     head_only: bool = False  # the encoder stays as it is
+    sequence: float = 0  # the weight of the sequence loss
     keeps_traits: bool = False  # so do the layers that the trait head reads
 
     def learns(self, name: str) -> bool:
@@ -64,6 +74,12 @@ def plan(
     return [head, replace(whole, minutes=minutes - head.minutes)]
 
 
+def _log_prior(speech: Speech) -> Tensor:
+    counts = torch.bincount(speech.senones.long(), minlength=SENONES) + 20
+    counts[NOISE] += counts[PAUSE] // 30  # the scenes add these
+    return (counts / counts.sum()).log()
+
+
 class Trainer:
     """Starts from Whisper alone, or goes on from the trained weights `start`."""
 
@@ -73,6 +89,12 @@ class Trainer:
         self._replay = Replay()
         self._teacher = Teacher(self._encoder)
         self._trained = on_device(start or self._initial(), self._device)
+        self._trained["log_prior"] = _log_prior(speech)
+
+    @cached_property
+    def _sequences(self) -> SequenceLoss:
+        batches = (make_scenes(self._speech, self._around, Schedule.batch) for _ in range(_COUNTED_BATCHES))
+        return SequenceLoss((by_frame(scenes.senones) for scenes in batches), self._trained["log_prior"])
 
     def _initial(self) -> dict[str, Tensor]:
         trained = {}
@@ -93,9 +115,7 @@ class Trainer:
             inputs = outputs
         scenes = make_scenes(self._speech, self._around, 96)
         trained["mel_mean"] = speech_means(log_mel(scenes.samples), scenes.senones).mean(0)
-        counts = torch.bincount(self._speech.senones.long(), minlength=SENONES) + 20
-        counts[NOISE] += counts[PAUSE] // 30  # the scenes add these
-        trained["log_prior"] = trained["head.senones.bias"] = (counts / counts.sum()).log()
+        trained["head.senones.bias"] = _log_prior(self._speech)
         return trained
 
     def run(self, schedule: Schedule, held_out: Speech, checkpoint: Path) -> dict[str, Floats]:
@@ -134,8 +154,13 @@ class Trainer:
     def _whole_loss(self, schedule: Schedule) -> Tensor:
         scenes = make_scenes(self._speech, self._around, schedule.batch)
         targets, *taps = self._encode(scenes, *random.choice(STEPS), schedule.dropout)
-        imitation = self._teacher.loss(scenes.dry, taps[-1]) if schedule.imitation else 0
-        return self._loss(targets, *taps) + schedule.imitation * imitation
+        posteriors = log_posteriors(self._trained, taps)
+        loss = cross_entropy(posteriors, targets)
+        if schedule.imitation:
+            loss = loss + schedule.imitation * self._teacher.loss(scenes.dry, taps[-1])
+        if schedule.sequence:
+            loss = loss + schedule.sequence * self._sequences.loss(posteriors, targets)
+        return loss
 
     def _resume(self, optimiser: Optimiser, checkpoint: Path) -> tuple[int, float]:
         state = torch.load(checkpoint, self._device)
@@ -145,10 +170,7 @@ class Trainer:
         return state["at"]
 
     def _loss(self, targets: Tensor, *taps: Tensor) -> Tensor:
-        """The cross-entropy."""
-        with mixed_precision(self._device):
-            features = bottleneck(TorchLayers(self._trained), list(taps))
-        return senone_loss(self._trained, features, targets)
+        return cross_entropy(log_posteriors(self._trained, taps), targets)
 
     def _encode(self, scenes: Scenes, block: int, ahead: int, dropout: float = 0) -> list[Tensor]:
         """Each frame's two targets, then the outputs that the head reads. All are [scenes, frames, ...]."""

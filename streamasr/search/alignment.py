@@ -49,24 +49,37 @@ class Alignment(NamedTuple):
     senones: Ints  # of each frame; they mean nothing outside the spans
 
 
+class Text:
+    """Words, as the states that a path goes through. Takes each word's pronunciations."""
+
+    def __init__(self, words: Sequence[Sequence[Pronunciation]]) -> None:
+        self._states = states = np.array(list(_states(words)), _STATE)
+        shortest = np.array([min(map(len, word)) for word in words], np.float32)
+        self._omissions = _OMITTED + _OMITTED_PHONE * shortest
+        self.senones, columns = np.unique([states["senone"], states["paused_senone"]], return_inverse=True)
+        states["senone"], states["paused_senone"] = columns
+
+    def align(self, scores: Floats, best: Floats, pauses: Floats) -> Alignment:
+        """For each frame: the scores of `senones` alone, the best score of all, and a pause's."""
+        gaps = np.maximum(pauses, best + np.float32(_UNWRITTEN))
+        visited, score = _best_path(self._states, self._omissions, scores, gaps)
+        path = self._states[visited]
+        frames = np.arange(len(scores))
+        is_joined = scores[frames, path["senone"]] >= scores[frames, path["paused_senone"]]
+        columns = np.where(is_joined, path["senone"], path["paused_senone"])
+        fits, supports = scores[frames, columns] - [best, pauses]
+        spans: list[Span | None] = [None] * len(self._omissions)
+        for word, start, length in zip(*np.unique(path["word"], True, return_counts=True), strict=True):
+            if word != _GAP:
+                fit, support = (float(one[start : start + length].mean()) for one in (fits, supports))
+                spans[word] = Span(int(path["variant"][start]), int(start), int(start + length), fit, support)
+        return Alignment(spans, score, self.senones[columns])
+
+
 def align(words: Sequence[Sequence[Pronunciation]], scores: Floats) -> Alignment:
     """Takes each word's pronunciations, and [frames, senones]."""
-    states = np.array(list(_states(words)), _STATE)
-    omissions = np.array([_OMITTED + _OMITTED_PHONE * min(map(len, word)) for word in words], np.float32)
-    best, pauses = scores.max(axis=1), scores[:, FILLER_SENONES].max(axis=1)
-    gaps = np.maximum(pauses, best + np.float32(_UNWRITTEN))
-    visited, score = _best_path(states, omissions, scores, gaps)
-    path = states[visited]
-    frames = np.arange(len(scores))
-    is_joined = scores[frames, path["senone"]] >= scores[frames, path["paused_senone"]]
-    senones = np.where(is_joined, path["senone"], path["paused_senone"])
-    heard = scores[frames, senones]
-    spans: list[Span | None] = [None] * len(words)
-    for word, start, length in zip(*np.unique(path["word"], True, return_counts=True), strict=True):
-        if word != _GAP:
-            fit, support = (float((heard - other)[start : start + length].mean()) for other in (best, pauses))
-            spans[word] = Span(int(path["variant"][start]), int(start), int(start + length), fit, support)
-    return Alignment(spans, score, senones)
+    text = Text(words)
+    return text.align(scores.take(text.senones, 1), scores.max(axis=1), scores[:, FILLER_SENONES].max(axis=1))
 
 
 def _states(words: Sequence[Sequence[Pronunciation]]) -> Iterator[tuple[int, ...]]:
