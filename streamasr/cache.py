@@ -12,6 +12,7 @@ import numpy as np
 import platformdirs
 from filelock import FileLock
 
+from streamasr.atomic import flush_to_disk
 from streamasr.errors import StreamasrError
 
 log = logging.getLogger(__name__)
@@ -45,8 +46,7 @@ def cached_folder(name: str, build: Callable[[Path], None]) -> Path:
                 unfinished.mkdir()
                 build(unfinished)
                 for path in unfinished.iterdir():
-                    with path.open("rb+") as file:  # a power cut must not leave a name without its data
-                        os.fsync(file.fileno())
+                    flush_to_disk(path)
                 unfinished.rename(folder)
     except OSError as error:
         raise StreamasrError(

@@ -6,6 +6,7 @@ import random
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import batched
 from pathlib import Path
 from typing import Annotated
 
@@ -13,22 +14,27 @@ import cyclopts
 import numpy as np
 import torch
 from cyclopts.validators import Number
+from torch import Tensor
 
 from models.recipe.corpus import Utterance, audio_files, read_corpus
 from models.recipe.finishing import with_space, with_traits
+from models.recipe.forward import on_device
+from models.recipe.realign import realigned
 from models.recipe.tape import Speech, speech_tape, surroundings
 from models.recipe.targets import Labeller
 from models.recipe.teacher import SMALLEST_BATCH
 from models.recipe.training import Schedule, Trainer, plan
-from streamasr.acoustic.network import load_trained, save_trained
+from streamasr.acoustic.network import load_trained, save_trained, with_updates
 from streamasr.audio.files import read_audio
 from streamasr.errors import StreamasrError
+from streamasr.language.lexicon import Lexicon
+from streamasr.search.alignment import Text
 from streamasr.units import Floats
 from streamasr.whisper.weights import load_encoder
 
 log = logging.getLogger(__name__)
 
-_HELD_OUT_SHARE = 0.02
+_HELD_OUT_SHARE, _CLIPS_IN_MEMORY = 0.02, 2000
 _FEWEST_TALKERS, _MOST_TALKERS, _MOST_TALKER_CLIPS = 8, 2000, 12
 
 
@@ -42,6 +48,7 @@ def train(
     rooms: Sequence[Path] = (),
     close_talk: bool = False,
     start: Path | None = None,
+    all_layers: bool = False,
     minutes: Annotated[float, cyclopts.Parameter(validator=Number(gt=0))] = 20,
     batch: Annotated[int | None, cyclopts.Parameter(validator=Number(gte=SMALLEST_BATCH))] = None,
     learning_rate: float = Schedule.learning_rate,
@@ -65,7 +72,9 @@ def train(
     close_talk
         Train for a close microphone: no rooms, and little noise.
     start
-        A trained model to go on from.
+        A trained model to go on from. It aligns the speech too.
+    all_layers
+        With --start, train the two lowest layers as well, and then new voice and sound heads.
     minutes
         How long to train the network. Alignment comes before, and the rest adds about a third.
     batch
@@ -82,18 +91,25 @@ def train(
         is_close=close_talk
     )
     work = out.with_name(f"{out.name}.work")
-    clips = _aligned(utterances, Labeller(work / "alignments"))
+    encoder, labeller = load_encoder(whisper), Labeller(work / "alignments")
+    log.info("Aligning %d clips", len(utterances))
+    if first_weights:
+        labels = _realigned(utterances, labeller, on_device(with_updates(encoder, first_weights), device))
+    else:
+        labels = _aligned(utterances, labeller)
+    clips = _fitting(utterances, labels)
     random.Random(0).shuffle(clips)
     held_out = max(1, round(_HELD_OUT_SHARE * len(clips)))
-    encoder, tape = load_encoder(whisper), _tape(clips[held_out:], device)
+    tape = _tape(clips[held_out:], device)
     talkers = _talkers(clips[held_out:], device)
     trainer = Trainer(encoder, first_weights, tape, around)
     checks = _tape(clips[:held_out], device)
-    stages = plan(minutes, batch, learning_rate, has_gpu=device.type == "cuda", has_head=bool(start))
+    keeps_traits = bool(start) and not all_layers
+    stages = plan(minutes, batch, learning_rate, device.type == "cuda", bool(start), keeps_traits)
     checkpoints = [work / f"stage-{number}.pt" for number in range(len(stages))]
     for schedule, checkpoint in zip(stages, checkpoints, strict=True):
         trained = trainer.run(schedule, checks, checkpoint)
-    if not start:  # or else the layers that these heads read have not changed
+    if not keeps_traits:
         trained = with_traits(encoder, trained, tape, talkers, around, minutes)
     save_trained(with_space(encoder, trained, talkers, around, minutes), out)
     for checkpoint in checkpoints:
@@ -105,10 +121,22 @@ def _sounds(paths: Sequence[Path]) -> Iterator[Floats]:
     return (read_audio(file) for path in paths for file in audio_files(path))
 
 
-def _aligned(utterances: list[Utterance], labeller: Labeller) -> list[tuple[Utterance, np.ndarray]]:
-    log.info("Aligning %d clips", len(utterances))
+def _aligned(utterances: list[Utterance], labeller: Labeller) -> list[np.ndarray]:
     with multiprocessing.get_context("spawn").Pool() as pool:
-        labels = pool.map(labeller, utterances, chunksize=8)
+        return pool.map(labeller, utterances, chunksize=8)
+
+
+def _realigned(
+    utterances: list[Utterance], labeller: Labeller, weights: dict[str, Tensor]
+) -> list[np.ndarray]:
+    lexicon, labels = Lexicon(), []
+    for group in batched(utterances, _CLIPS_IN_MEMORY, strict=False):
+        texts = (Text([*filter(None, map(lexicon.pronounce, labeller.words(one)))]) for one in group)
+        labels += realigned(weights, [*zip((read_audio(one.audio) for one in group), texts, strict=True)])
+    return labels
+
+
+def _fitting(utterances: list[Utterance], labels: list[np.ndarray]) -> list[tuple[Utterance, np.ndarray]]:
     clips = [
         (utterance, senones) for utterance, senones in zip(utterances, labels, strict=True) if len(senones)
     ]

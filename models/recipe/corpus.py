@@ -1,5 +1,6 @@
 """Finds training speech and its transcripts."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +15,12 @@ class Utterance(msgspec.Struct):
     audio: str
     text: str | None = None
     speaker: str | int | None = None
+
+
+def spoken_words(text: str) -> list[str]:
+    """None at all if there are digits, which do not say how they were read."""
+    words = re.findall(r"[^\W_]+(?:'[^\W_]+)*", text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+    return [] if re.search(r"\d", text) else words
 
 
 def audio_files(path: Path) -> list[Path]:

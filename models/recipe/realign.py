@@ -30,13 +30,14 @@ def realigned(weights: dict[str, Tensor], clips: Sequence[tuple[Floats, Text]]) 
     def padded_frames(index: int) -> int:
         return _LENGTH_FRAMES * (1 + len(clips[index][0]) // FRAME_SAMPLES // _LENGTH_FRAMES)
 
-    labels = {}
-    for frames, alike in groupby(sorted(range(len(clips)), key=padded_frames), padded_frames):
+    labels = [np.empty(0, np.int16)] * len(clips)
+    audible = (index for index, (samples, _) in enumerate(clips) if len(samples) >= FRAME_SAMPLES)
+    for frames, alike in groupby(sorted(audible, key=padded_frames), padded_frames):
         for batch in batched(alike, 1 + _BATCH_FRAMES // frames, strict=False):
             scored = _scores(weights, [clips[index][0] for index in batch], frames)
             for index, scores in zip(batch, scored, strict=True):
                 labels[index] = _labels(clips[index][1], scores)
-    return [labels[index] for index in range(len(clips))]
+    return labels
 
 
 def _scores(weights: dict[str, Tensor], clips: Sequence[Floats], frames: int) -> Iterator[Tensor]:
@@ -63,7 +64,7 @@ def _labels(text: Text, scores: Tensor) -> np.ndarray:
     for span in spans:
         senones[span.start : span.end] = alignment.senones[span.start : span.end]
     fits = (
-        len(spans) == len(alignment.spans)
+        0 < len(spans) == len(alignment.spans)
         and np.mean([span.fit for span in spans]) > _WORST_FIT
         and np.sum((senones == PAUSE) & (pauses - best < _UNWRITTEN)) <= _MOST_UNWRITTEN_FRAMES
     )

@@ -1,7 +1,6 @@
 """Training targets: a senone every 10 ms, from pocketsphinx's forced alignment of the clean speech."""
 
 import hashlib
-import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -9,8 +8,10 @@ from typing import Any
 
 import numpy as np
 import pocketsphinx
+from numpy.typing import ArrayLike
 
-from models.recipe.corpus import Utterance
+from models.recipe.corpus import Utterance, spoken_words
+from streamasr.atomic import replacing
 from streamasr.audio.files import read_audio
 from streamasr.errors import StreamasrError
 from streamasr.language.lexicon import Lexicon
@@ -20,33 +21,34 @@ TRANSCRIBER = "openai/whisper-small"
 
 
 class Labeller:
-    """Keeps each alignment in `folder`, so that an interrupted run resumes."""
+    """Keeps each clip's transcript and alignment in `folder`, so that an interrupted run resumes."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         folder.mkdir(parents=True, exist_ok=True)
 
-    def path(self, utterance: Utterance) -> Path:
-        key = f"{Path(utterance.audio).resolve()}\n{utterance.text}"
-        return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.npy"
-
     def __call__(self, utterance: Utterance) -> np.ndarray:
         """Empty if the speech cannot be aligned to its text."""
-        path = self.path(utterance)
+        return self._kept(utterance, "senones", lambda samples: _align(samples, self.words(utterance)))
+
+    def words(self, utterance: Utterance) -> list[str]:
+        if utterance.text is not None:
+            return spoken_words(utterance.text)
+        return spoken_words(self._kept(utterance, "text", lambda samples: _transcriber()(samples)).item())
+
+    def _kept(self, utterance: Utterance, kind: str, make: Callable[[Floats], ArrayLike]) -> np.ndarray:
+        key = f"{Path(utterance.audio).resolve()}\n{utterance.text}"
+        path = self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.{kind}.npy"
         if not path.exists():
-            samples = read_audio(Path(utterance.audio))
-            text = _transcriber()(samples) if utterance.text is None else utterance.text
-            unfinished = path.with_suffix(".unfinished.npy")
-            np.save(unfinished, _align(samples, text))
-            unfinished.rename(path)
+            with replacing(path) as unfinished:
+                np.save(unfinished, make(read_audio(Path(utterance.audio))))
         return np.load(path)
 
 
-def _align(samples: Floats, text: str) -> np.ndarray:
+def _align(samples: Floats, words: list[str]) -> np.ndarray:
     decoder, lexicon = _aligner()
     nothing = np.empty(0, np.int16)
-    words = re.findall(r"\w+(?:'\w+)*", text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
-    if not words or not len(samples) or re.search(r"\d", text):  # digits do not say how they were read
+    if not words or not len(samples):
         return nothing
     peak = max(np.abs(samples).max(), 1e-6)
     pcm = (samples / peak * 30_000).astype("<i2").tobytes()

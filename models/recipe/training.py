@@ -29,6 +29,7 @@ from models.recipe.tape import NOISE, PAUSE, Speech, Surroundings
 from models.recipe.teacher import Teacher
 from streamasr.acoustic.network import BOTTLENECK, TAPPED_LAYERS, TRAIT_LAYERS, with_updates
 from streamasr.acoustic.phones import SENONES
+from streamasr.atomic import replacing
 from streamasr.units import Floats
 from streamasr.whisper.encoder import Weights
 
@@ -61,13 +62,14 @@ class Schedule:
 
 
 def plan(
-    minutes: float, batch: int | None, learning_rate: float, has_gpu: bool, has_head: bool
+    minutes: float, batch: int | None, learning_rate: float, has_gpu: bool, has_head: bool, keeps_traits: bool
 ) -> list[Schedule]:
     """A CPU hears little of the speech twice, so it needs no defence against learning it by heart. And it
     starts a new head alone, which is three times as quick."""
+    whole = Schedule(minutes, batch or Schedule.batch, learning_rate, keeps_traits=keeps_traits)
     if has_gpu:
-        return [Schedule(minutes, batch or Schedule.batch, learning_rate, keeps_traits=has_head)]
-    whole = Schedule(minutes, batch or 6, learning_rate, dropout=0, imitation=0, keeps_traits=has_head)
+        return [whole]
+    whole = replace(whole, batch=batch or 6, dropout=0, imitation=0)
     if has_head:
         return [whole]
     head = replace(whole, minutes=minutes / 4, learning_rate=2 * learning_rate, dropout=0.15, head_only=True)
@@ -139,8 +141,8 @@ class Trainer:
                 unseen = sum(self._loss(*self._encode(scenes, *STEPS[0])) for scenes in checks) / len(checks)
             log.info("%3.0f%%, step %d: loss %.3f, held out %.3f", 100 * progress, step, loss.item(), unseen)
             state = {"trained": self._trained, "optimiser": optimiser.state(), "at": (step, progress)}
-            torch.save(state, checkpoint.with_suffix(".unfinished"))
-            checkpoint.with_suffix(".unfinished").replace(checkpoint)
+            with replacing(checkpoint) as unfinished:
+                torch.save(state, unfinished)
         return {name: array.detach().cpu().numpy() for name, array in self._trained.items()}
 
     def _head_loss(self, schedule: Schedule, step: int) -> Tensor:

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
+from streamasr.atomic import replacing
 from streamasr.errors import StreamasrError
 from streamasr.units import Floats
 from streamasr.whisper.encoder import Layers, Weights
@@ -48,13 +49,9 @@ def with_updates[Tensor](encoder: dict[str, Tensor], trained: dict[str, Tensor])
 
 
 def save_trained(trained: Weights, path: Path) -> None:
-    unfinished = path.with_name(f"{path.name}.unfinished")
-    save_file(
-        {name: np.ascontiguousarray(array, np.float16) for name, array in trained.items()},
-        unfinished,
-        _FORMAT,
-    )
-    unfinished.replace(path)
+    halves = {name: np.ascontiguousarray(array, np.float16) for name, array in trained.items()}
+    with replacing(path) as unfinished:
+        unfinished.write_bytes(save(halves, _FORMAT))
 
 
 def load_trained(path: Path) -> dict[str, Floats]:

@@ -1,11 +1,10 @@
 """What was learnt of a talker or a room, as a file. It holds sums, and no audio or words."""
 
 import hashlib
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile, mkstemp
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from streamasr.adapt.cmllr import Statistics
+from streamasr.atomic import replacing
 from streamasr.errors import StreamasrError
 from streamasr.units import Floats
 
@@ -76,16 +76,9 @@ def save_profile(profile: Profile, path: Path) -> None:
         zip(_ARRAYS, map(np.ascontiguousarray, (profile.mel_mean, *profile.statistics)), strict=True)
     )
     about = {"format": _FORMAT, "version": _VERSION, "model": profile.model, "checksum": _checksum(arrays)}
-    with _writing(path):
-        descriptor, name = mkstemp(".unfinished", dir=path.parent)
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(save(arrays, about))
-                file.flush()
-                os.fsync(descriptor)
-            Path(name).replace(path)
-        finally:
-            Path(name).unlink(missing_ok=True)
+    with _writing(path), replacing(path) as unfinished:
+        unfinished.touch(0o600)
+        unfinished.write_bytes(save(arrays, about))
 
 
 @contextmanager

@@ -4,18 +4,17 @@ import bz2
 import codecs
 import gzip
 import lzma
-import os
 import re
 import zlib
 from array import array
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from streamasr.atomic import replacing
 from streamasr.errors import StreamasrError
 from streamasr.language.case_folding import fold_case, row_labels
 from streamasr.language.ngrams import NGrams, Order
@@ -57,13 +56,9 @@ def write_arpa(model: NGrams, path: Path, decimals: int = 5) -> None:
     """Compressed if the name says so. The file appears whole or not at all."""
     if model.size > MAX_NGRAMS or len(model.vocabulary) > MAX_WORDS:
         raise StreamasrError(f"{path}: the model is too large to load. Prune it to {MAX_NGRAMS:,} n-grams.")
-    target = Path(os.path.realpath(path))
     try:
-        with TemporaryDirectory(dir=target.parent, prefix=".unfinished-") as folder:
-            unfinished = Path(folder, path.name)
-            with _open(unfinished, "wb") as file:
-                file.writelines(text.encode() for text in _arpa_text(model, decimals))
-            unfinished.replace(target)
+        with replacing(path) as unfinished, _open(unfinished, "wb") as file:
+            file.writelines(text.encode() for text in _arpa_text(model, decimals))
     except OSError as error:
         raise StreamasrError(f"{path}: cannot write the model: {error.strerror}. Check the path.") from error
 
