@@ -31,6 +31,9 @@ class Array:
         beam *= np.sqrt(allowed / np.maximum(mean_power(beam), allowed + _LEAST_POWER))
         return to_complex(beam[0])
 
+    def interrupt(self) -> None:
+        self._dereverberator.interrupt()
+
 
 def compile_array_kernels() -> None:
     array, spectra = Array([0, 1], bins=2), np.ones((2, 2), np.complex64)

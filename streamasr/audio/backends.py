@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Literal, NamedTuple, Protocol
 
 from streamasr.audio.source import CAPTURE_SECONDS
@@ -11,6 +11,10 @@ from streamasr.errors import StreamasrError
 
 BackendName = Literal["sounddevice", "pyaudio"]
 Receiver = Callable[[bytes], None]  # of interleaved float32 frames, on PortAudio's thread
+
+# ALSA's buffer is a block and this many more, in four periods. With fewer, a late callback loses audio; with
+# more, a period is longer than a block, and adds delay. PyAudio has no such setting.
+_SPARE_BLOCKS = 3
 
 
 class Device(NamedTuple):
@@ -26,7 +30,8 @@ class Stream(Protocol):
 
 
 class Backend(Protocol):
-    def inputs(self) -> list[Device]: ...
+    def inputs(self) -> list[Device]:
+        """As at the last start. Under ALSA, hardware that was in use then is left out."""
 
     def open(self, device: Device, rate: int, channels: int, receive: Receiver) -> Stream:
         """Starts capturing, or raises OSError."""
@@ -50,12 +55,14 @@ class SoundDevice:
         self._initialised = True
 
     def inputs(self) -> list[Device]:
-        default = self._library.default.device["input"]
-        return [
-            Device(number, info["name"], round(info["default_samplerate"]), channels, number == default)
-            for number, info in enumerate(self._library.query_devices())
-            if (channels := info["max_input_channels"])
-        ]
+        default, devices = self._library.default.device["input"], []
+        for number in (number for host in self._library.query_hostapis() for number in host["devices"]):
+            with suppress(UnicodeDecodeError):  # sounddevice can neither describe nor open one so named
+                info = self._library.query_devices(number)
+                if channels := info["max_input_channels"]:
+                    rate = round(info["default_samplerate"])
+                    devices.append(Device(number, info["name"], rate, channels, number == default))
+        return devices
 
     def open(self, device: Device, rate: int, channels: int, receive: Receiver) -> Stream:
         with _quiet_stderr(), self._as_os_error():
@@ -65,6 +72,7 @@ class SoundDevice:
                 device.number,
                 channels,
                 "float32",
+                latency=_SPARE_BLOCKS * CAPTURE_SECONDS,
                 callback=lambda data, *_: receive(data),
             )
             try:
@@ -87,7 +95,7 @@ class SoundDevice:
         try:
             yield
         except self._library.PortAudioError as error:
-            raise OSError(error.args[0]) from error
+            raise OSError(str(error)) from error
 
 
 class PyAudio:
@@ -106,7 +114,7 @@ class PyAudio:
         session = self._session
         default = session.get_default_host_api_info()["defaultInputDevice"]
         return [
-            Device(number, info["name"], round(info["defaultSampleRate"]), channels, number == default)
+            Device(number, _text(info["name"]), round(info["defaultSampleRate"]), channels, number == default)
             for number, info in enumerate(
                 map(session.get_device_info_by_index, range(session.get_device_count()))
             )
@@ -138,6 +146,11 @@ class PyAudio:
 
 
 BACKENDS: dict[BackendName, Callable[[], Backend]] = {"sounddevice": SoundDevice, "pyaudio": PyAudio}
+
+
+def _text(name: str | bytes) -> str:
+    """PyAudio leaves as bytes what it cannot decode, such as a name that ALSA has cut inside a character."""
+    return name if isinstance(name, str) else name.decode(errors="replace")
 
 
 @contextmanager

@@ -11,17 +11,19 @@ class ByteStream:
 
     def __init__(self, file: io.RawIOBase) -> None:
         self._file = file
-        self._ahead = b""
+        self._ahead = bytearray()
 
-    def peek(self, count: int) -> bytes:
-        """The next `count` bytes, which stay unread; fewer only at the end."""
-        while len(self._ahead) < count and (more := self._receive(count - len(self._ahead))):
+    def peek(self, count: int, start: int = 0) -> bytes:
+        """`count` bytes from `start` bytes ahead, which stay unread; fewer only at the end."""
+        end = start + count
+        while len(self._ahead) < end and (more := self._receive(end - len(self._ahead))):
             self._ahead += more
-        return self._ahead[:count]
+        return bytes(self._ahead[start:end])
 
     def read(self, limit: int = READ_BYTES) -> bytes:
         """Whatever has arrived, up to `limit` bytes; none only at the end."""
-        data, self._ahead = self._ahead[:limit], self._ahead[limit:]
+        data = bytes(self._ahead[:limit])
+        del self._ahead[:limit]
         return data or self._receive(limit)
 
     def _receive(self, limit: int) -> bytes:

@@ -14,16 +14,19 @@ from streamasr.audio.convert import Converter, to_float
 from streamasr.errors import StreamasrError
 from streamasr.units import SAMPLE_RATE, Floats, Seconds
 
-# FFmpeg gets an open file and may open nothing else, so a playlist reaches neither network nor disk.
-_NO_PROTOCOLS = {"protocol_whitelist": "none"}
 _EXACT_DURATIONS = {"flac", "ogg"}  # others may be guessed from the bit rate
 _MISSING_SECONDS = 0.25
+
+
+def open_container(file: io.RawIOBase | ByteStream) -> InputContainer:
+    """FFmpeg may open nothing else, so a playlist reaches neither network nor disk."""
+    return av.open(file, "r", container_options={"protocol_whitelist": "none"})
 
 
 def read_compressed(file: io.RawIOBase | ByteStream) -> Iterator[Floats]:
     """Mono 16 kHz chunks of the first audio track. Damage is raised after all that could be decoded."""
     try:
-        container = av.open(file, "r", container_options=_NO_PROTOCOLS)
+        container = open_container(file)
     except av.FFmpegError as error:
         raise StreamasrError(
             f"Not a known kind of audio file ({error.strerror}). Playlists are not followed, "
@@ -48,11 +51,7 @@ def read_compressed(file: io.RawIOBase | ByteStream) -> Iterator[Floats]:
 
 def declared_duration(path: Path) -> Seconds | None:
     """By the header, which may be wrong."""
-    with (
-        suppress(OSError, av.FFmpegError),
-        io.FileIO(path) as file,
-        av.open(file, "r", container_options=_NO_PROTOCOLS) as container,
-    ):
+    with suppress(OSError, av.FFmpegError), io.FileIO(path) as file, open_container(file) as container:
         return container.duration and container.duration / av.time_base
     return None
 

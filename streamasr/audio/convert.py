@@ -36,8 +36,20 @@ class Converter:
     def __init__(self, rate: int = SAMPLE_RATE, channels: int = 1, *, dereverberate: bool = False) -> None:
         """Audio may pass through several converters, and only the last should `dereverberate` the result."""
         check_format(rate, channels)
-        self.rate, self.channels, self._dereverberate = rate, channels, dereverberate
-        self._restart()
+        self.rate, self.channels = rate, channels
+        self._split_frame = b""
+        self._resampler = self._mixer = self._dryer = None
+        if rate != SAMPLE_RATE:
+            # MQ is the quickest of soxr's filters that keeps fricatives: LQ rolls off from 5.4 kHz.
+            self._resampler = soxr.ResampleStream(rate, SAMPLE_RATE, channels, quality="MQ")
+        if channels > 1:
+            from streamasr.audio.mixer import Mixer  # numba is slow to load
+
+            self._mixer = Mixer(channels)
+        if dereverberate:
+            from streamasr.audio.dryer import Dryer
+
+            self._dryer = Dryer()
 
     def convert(self, chunk: Chunk) -> Floats:
         """Takes 16-bit little-endian bytes of any length, or an int16 or float array of shape (n,) or
@@ -48,28 +60,12 @@ class Converter:
         return self._process(to_float(frames), last=False)
 
     def flush(self) -> Floats:
-        """The samples still held back. The converter is then as new."""
+        """The samples still held back. More may follow, after a gap: what was learnt of the room is kept."""
         samples = self._process(np.empty((0, self.channels), np.float32), last=True)
-        self._restart()
-        return samples
-
-    def _restart(self) -> None:
         self._split_frame = b""
-        self._mixer = self._dryer = None
-        if self.channels > 1:
-            from streamasr.audio.mixer import Mixer  # numba is slow to load
-
-            self._mixer = Mixer(self.channels)
-        if self._dereverberate:
-            from streamasr.audio.dryer import Dryer
-
-            self._dryer = Dryer()
-        # MQ is the quickest of soxr's filters that keeps fricatives: LQ rolls off from 5.4 kHz.
-        self._resampler = (
-            soxr.ResampleStream(self.rate, SAMPLE_RATE, self.channels, quality="MQ")
-            if self.rate != SAMPLE_RATE
-            else None
-        )
+        if self._resampler:
+            self._resampler.clear()
+        return samples
 
     def _unpack(self, chunk: bytes | bytearray | memoryview) -> np.ndarray:
         data = self._split_frame + bytes(chunk)

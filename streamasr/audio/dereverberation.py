@@ -48,6 +48,10 @@ class Dereverberator:
         """The echoes in the frame after next."""
         return multiply(self._filter, self._history[: len(self._covariance)])
 
+    def interrupt(self) -> None:
+        """The next frame does not follow the last. The room, and so the filter, is the same."""
+        self._history[:] = 0
+
     def _update(self) -> None:
         loading = _LOADING * np.trace(self._covariance[:, :, 0]) / len(self._covariance) + self._prior
         self._filter[:] = self._correlation

@@ -20,7 +20,11 @@ class Dryer:
 
     def dry(self, samples: Floats, last: bool) -> Floats:
         """Holds back less than 16 ms, and nothing at the `last` call."""
-        return self._framer.run(self._step, samples[:, None], last)
+        dry = self._framer.run(self._step, samples[:, None], last)
+        if last:
+            self._echoes, self._activity = Correction(), Activity()
+            self._dereverberator.interrupt()
+        return dry
 
     def _step(self, frame: Floats) -> Floats:
         self._activity.hear(frame[:, -HOP:])

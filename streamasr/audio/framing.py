@@ -21,11 +21,11 @@ class Framer:
 
     def __init__(self, channels: int, delay: int) -> None:
         """A step gives the hop that ends `delay` samples before its frame does."""
-        self._waiting = np.zeros((channels, FRAME - HOP), np.float32)
+        self._waiting = self._silence = np.zeros((channels, FRAME - HOP), np.float32)
         self._delay = self._lead_in = delay
 
     def run(self, step: Callable[[Floats], Floats], frames: Floats, last: bool) -> Floats:
-        """(n, channels) → (m,), by a `step` from [channels, FRAME] to [HOP]."""
+        """(n, channels) → (m,), by a `step` from [channels, FRAME] to [HOP]. After the `last`, it starts anew."""
         samples = np.concatenate([self._waiting, frames.T], axis=1)
         end = samples.shape[1] - (FRAME - HOP) + self._delay
         if last:
@@ -34,8 +34,8 @@ class Framer:
         mono = np.empty(len(starts) * HOP, np.float32)
         for start in starts:
             mono[start : start + HOP] = step(np.ascontiguousarray(samples[:, start : start + FRAME]))
-        self._waiting = samples[:, len(mono) :].copy()
-        lead_in, self._lead_in = self._lead_in, max(0, self._lead_in - len(mono))
+        self._waiting = self._silence if last else samples[:, len(mono) :].copy()
+        lead_in, self._lead_in = self._lead_in, self._delay if last else max(0, self._lead_in - len(mono))
         return mono[lead_in:end]
 
 

@@ -24,13 +24,16 @@ GAP_SECONDS = 0.5  # audio that is later than this was lost in the driver
 SETTLE_SECONDS = 0.3  # of audio passed over after such a gap
 _NOTHING = np.empty(0, np.float32)
 _CARD_NUMBER = re.compile(r" \(hw:\d+,(\d+)\)$")  # ALSA may give another one to a card that comes back
+_IF_BUSY = "One that another program is using may not show."
 
 
 def find_device(backend: Backend, query: str | None) -> Device:
     """The input with this number, name or part of a name; with None, the default."""
     devices = backend.inputs()
     if not devices:
-        raise StreamasrError("No microphone was found: plug one in, or give audio with `listen --input`.")
+        raise StreamasrError(
+            f"No microphone was found: plug one in, or give audio with `listen --input`. {_IF_BUSY}"
+        )
     if query is None:
         return next((device for device in devices if device.is_default), devices[0])
     if query.isdecimal():
@@ -39,7 +42,7 @@ def find_device(backend: Backend, query: str | None) -> Device:
         matches = [device for device in devices if query.casefold() in device.name.casefold()]
         matches = [device for device in matches if len(device.name) == len(query)][:1] or matches
     if not matches:
-        raise StreamasrError(f"No microphone matches {query!r}: `streamasr devices` lists them.")
+        raise StreamasrError(f"No microphone matches {query!r}: `streamasr devices` lists them. {_IF_BUSY}")
     if len(matches) > 1:
         choices = ", ".join(f"{device.number} ({device.name})" for device in matches)
         raise StreamasrError(f"Several microphones match {query!r}. Give one's number: {choices}.")

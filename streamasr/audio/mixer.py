@@ -24,7 +24,12 @@ class Mixer:
 
     def mix(self, frames: Floats, last: bool) -> Floats:
         """(n, channels) → (m,). Holds back 32 to 48 ms, unless this is the `last` call."""
-        return self._framer.run(self._step, frames, last)
+        mono = self._framer.run(self._step, frames, last)
+        if last:
+            self._correction, self._activity = Correction(), Activity()
+            if self._array:
+                self._array.interrupt()
+        return mono
 
     def _step(self, frame: Floats) -> Floats:
         if (frame == frame[0]).all():  # copies, or digital silence

@@ -3,6 +3,7 @@
 FFmpeg would wait for seconds of a pipe while it probes, and reads 24-bit RIFX in the wrong byte order.
 """
 
+import re
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -14,10 +15,11 @@ from streamasr.audio.convert import Converter, to_float
 from streamasr.errors import StreamasrError
 from streamasr.units import Floats
 
-MAX_HEADER_BYTES = 1 << 24
+MAX_HEADER_BYTES, MAX_HEADER_CHUNKS = 16 * 2**20, 1_000
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
 # A writer that cannot seek back declares 0, or about 2 GiB (arecord, sox), or 4 GiB (ffmpeg).
 _UNKNOWN_LENGTHS_FROM = 0x7FF00000
+_TRAILER = re.compile(rb"\0?(?:[\w ]{4}|ID3|TAG)")  # a chunk's name or a tag, perhaps after padding
 
 
 @dataclass(frozen=True)
@@ -32,20 +34,22 @@ class WavHeader:
 
 
 def is_wav(stream: ByteStream) -> bool:
-    return stream.peek(4) in (b"RIFF", b"RIFX", b"RF64") and stream.peek(12)[8:] == b"WAVE"
+    return stream.peek(4) in (b"RIFF", b"RIFX", b"RF64") and stream.peek(4, 8) == b"WAVE"
 
 
 def read_header(stream: ByteStream) -> WavHeader | None:
     """Reads up to the first sample. If the samples are compressed, reads nothing and returns None."""
 
     def peek(start: int, count: int) -> bytes:
-        if start + count > MAX_HEADER_BYTES or len(data := stream.peek(start + count)[start:]) < count:
+        if start + count > MAX_HEADER_BYTES:
+            raise StreamasrError(f"The WAV header is damaged, or longer than {MAX_HEADER_BYTES >> 20} MiB.")
+        if len(data := stream.peek(count, start)) < count:
             raise StreamasrError("The WAV header is cut off or damaged: no samples follow it.")
         return data
 
     order = ">" if stream.peek(4) == b"RIFX" else "<"
     header, rf64_bytes, position = None, None, 12
-    while True:
+    for _ in range(MAX_HEADER_CHUNKS):
         name, size = struct.unpack(f"{order}4sI", peek(position, 8))
         position += 8
         if name == b"data":
@@ -57,6 +61,8 @@ def read_header(stream: ByteStream) -> WavHeader | None:
                 raise StreamasrError("Compressed big-endian WAV (RIFX) is not supported: convert it to FLAC.")
             return None
         position += size + size % 2
+    else:
+        raise StreamasrError(f"The WAV header is damaged, or has more than {MAX_HEADER_CHUNKS:,} chunks.")
     if not header:
         raise StreamasrError("The WAV header is damaged: it does not give the format of the samples.")
     stream.read(position)
@@ -78,7 +84,7 @@ def _parse_format(chunk: bytes, order: str) -> WavHeader | None:
 
 
 def read_samples(stream: ByteStream, header: WavHeader, *, piped: bool) -> Iterator[Floats]:
-    """Mono 16 kHz chunks. A file is held to its declared length; a pipe is not."""
+    """Mono 16 kHz chunks. Only a pipe may be shorter than it declares."""
     converter = Converter(header.rate, header.channels)
     frame_bytes = header.sample_bytes * header.channels
     data = b""
@@ -104,9 +110,8 @@ def _sample_bytes(stream: ByteStream, declared: int | None, piped: bool) -> Iter
             raise StreamasrError(
                 f"The file is cut off: {left} of its {declared} bytes of samples are missing."
             )
-        # Some writers declare the length of their first block. Only a chunk's name ends their samples.
-        following = stream.peek(declared % 2 + 4)[declared % 2 :]
-        if not piped or len(following) < 4 or following.rstrip().isalnum():
+        # A writer that is piped or killed may have declared only its first blocks.
+        if len(following := stream.peek(5)) < 5 or _TRAILER.match(following):
             return
     yield from iter(stream.read, b"")
 

@@ -43,14 +43,18 @@ def room(dry, responses):
 @pytest.fixture(scope="module")
 def clarity(dry, responses):
     """Of the first microphone's early sound over all else in a mono result, in dB."""
-    arrival = np.argmax(np.abs(responses[:, 0]) > 0.5 * np.abs(responses[:, 0]).max())
-    early = oaconvolve(dry, responses[: arrival + 400, 0])[2 * SECOND : len(dry)]
+    early = early_sound(dry, responses)[2 * SECOND :]
 
     def measure(samples):
         match = np.corrcoef(early, samples[-len(early) :])[0, 1] ** 2
         return 10 * np.log10(match / (1 - match))
 
     return measure
+
+
+def early_sound(dry, responses):
+    arrival = np.argmax(np.abs(responses[:, 0]) > 0.5 * np.abs(responses[:, 0]).max())
+    return oaconvolve(dry, responses[: arrival + 400, 0])[: len(dry)]
 
 
 def hiss(*shape):
@@ -212,6 +216,19 @@ def dried(*chunks):
 
 def test_one_microphone_is_dereverberated(room, clarity):
     assert clarity(dried(np.tile(room[:, 0], 2))) > clarity(room[:, 0]) + 0.5
+
+
+@pytest.mark.parametrize("channels", [1, 4])
+def test_the_filters_outlast_a_gap_and_add_no_echo_from_before_it(room, dry, responses, channels):
+    converter, talk = Converter(channels=channels, dereverberate=True), room[: 3 * SECOND, :channels]
+    converter.convert(room[:-SECOND, :channels])
+    for _ in range(3):  # as a mute does
+        converter.flush()
+    kept = np.concatenate([converter.convert(talk), converter.flush()])
+    early = early_sound(dry, responses)[: len(talk)]
+    fresh = converted([talk], channels=channels, dereverberate=True)
+    assert np.corrcoef(early, kept)[0, 1] > np.corrcoef(early, fresh)[0, 1] + 0.01
+    assert np.abs(kept[: SECOND // 4]).max() < 2e-3
 
 
 def test_close_talk_is_changed_little_even_at_its_start(dry):

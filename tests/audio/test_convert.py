@@ -49,6 +49,14 @@ def test_silence_on_every_channel_is_silence():
     np.testing.assert_array_equal(converted([np.zeros((500, 2))], channels=2), np.zeros(500))
 
 
+@pytest.mark.parametrize(("rate", "channels"), [(16_000, 1), (44_100, 2)])
+def test_after_a_flush_it_keeps_time_and_repeats_nothing(rate, channels):
+    converter = Converter(rate, channels)
+    for seconds in (0.3, 0, 0.51):
+        samples = converter.convert(np.outer(tone(seconds, rate), np.ones(channels)))
+        assert_is_tone(np.concatenate([samples, converter.flush()]), seconds)
+
+
 def test_the_callers_array_is_never_shared():
     samples = tone(0.1)
     assert not np.shares_memory(Converter().convert(samples), samples)
@@ -74,7 +82,8 @@ def test_a_bad_chunk_is_refused_and_leaves_no_trace(chunk, cause):
 
 
 @pytest.mark.parametrize(
-    ("rate", "channels", "cause"), [(16, 1, "rate"), (10**9, 1, "rate"), (16_000, 0, "channels")]
+    ("rate", "channels", "cause"),
+    [(999, 1, "rate"), (384_001, 1, "rate"), (16_000, 0, "channels"), (16_000, 65, "channels")],
 )
 def test_an_impossible_format_is_refused(rate, channels, cause):
     with pytest.raises(StreamasrError, match=cause):

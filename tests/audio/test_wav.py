@@ -57,6 +57,22 @@ def test_a_pipe_is_not_held_to_its_declared_length(size):
     assert_is_tone(piped(wav(SAMPLES, size=size)), 0.1)
 
 
+def test_a_killed_recorders_file_is_read_past_its_declared_length(saved):
+    assert_is_tone(read_audio(saved(wav(SAMPLES, size=320))), 0.1)
+
+
+@pytest.mark.parametrize("trailer", [b"ID3\3\0", b"TAG\xe9", b"_PMX", b"cue ", b"\0LIST"])
+def test_tags_after_the_samples_are_not_heard(saved, trailer):
+    assert_is_tone(read_audio(saved(wav(SAMPLES) + trailer + bytes(124))), 0.1)
+
+
+def test_a_header_is_read_up_to_its_limits_and_no_further():
+    assert_is_tone(piped(wav(SAMPLES, before=chunk(b"JUNK", bytes(15 * 2**20)) + TAGS * 997)), 0.1)
+    for before, cause in [(chunk(b"JUNK", bytes(16 * 2**20)), "16 MiB"), (bytes(2**23), "1,000 chunks")]:
+        with pytest.raises(StreamasrError, match=cause):
+            piped(wav(SAMPLES, before=before))
+
+
 @given(st.lists(st.integers(1, 700), min_size=1), st.sampled_from([0, 2, 3]))
 def test_a_pipe_gives_the_same_samples_however_it_arrives(sizes, width):
     data = encoded(np.repeat(tone(0.05, 8_000), 2), width or 2)

@@ -17,7 +17,7 @@ from streamasr.archive.index.indexing import audio_after
 from streamasr.archive.index.recordings import stamp_of, unreadable
 from streamasr.audio import wav
 from streamasr.audio.byte_stream import ByteStream
-from streamasr.audio.compressed import _NO_PROTOCOLS
+from streamasr.audio.compressed import open_container
 from streamasr.errors import StreamasrError
 from streamasr.units import SAMPLE_RATE, Floats, Seconds
 
@@ -66,7 +66,7 @@ def _audio_from(file: io.FileIO, start: Seconds) -> Iterator[Floats]:
 
 
 def _compressed_from(file: io.FileIO, start: Seconds) -> Iterator[Floats]:
-    with av.open(file, "r", container_options=_NO_PROTOCOLS) as container:
+    with open_container(file) as container:
         track = container.streams.audio[0]
         frames = _decodable(container.demux(track))
         if (first := next(frames, None)) is None:

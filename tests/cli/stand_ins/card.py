@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 NAME, RATE, CHANNELS = "Ceiling Array", 48_000, 2
+DEVICES = [("Lautsprecher für".encode()[:-2], 0), (NAME.encode(), CHANNELS)]  # ALSA cuts names at any byte
 
 
 class Capture:

@@ -1,8 +1,9 @@
 """As much of PyAudio as streamasr uses."""
 
 import os
+from contextlib import suppress
 
-from card import CHANNELS, NAME, RATE, Capture
+from card import DEVICES, RATE, Capture
 
 if "NO_PORTAUDIO" in os.environ:
     raise ImportError("No module named 'pyaudio'")
@@ -15,10 +16,12 @@ class PyAudio:
         return {"defaultInputDevice": 1}
 
     def get_device_count(self):
-        return 2
+        return len(DEVICES)
 
     def get_device_info_by_index(self, index):
-        name, channels = [("Loudspeaker", 0), (NAME, CHANNELS)][index]
+        name, channels = DEVICES[index]
+        with suppress(UnicodeDecodeError):
+            name = name.decode()
         return {"name": name, "defaultSampleRate": float(RATE), "maxInputChannels": channels}
 
     def open(self, rate, channels, format, *, input, input_device_index, frames_per_buffer, stream_callback):

@@ -3,7 +3,7 @@
 import os
 from types import SimpleNamespace
 
-from card import CHANNELS, NAME, RATE, Capture
+from card import DEVICES, RATE, Capture
 
 if "NO_PORTAUDIO" in os.environ:
     raise OSError("PortAudio library not found")
@@ -15,14 +15,16 @@ class PortAudioError(Exception):
     pass
 
 
-def query_devices():
-    return [
-        {"name": name, "default_samplerate": float(RATE), "max_input_channels": channels}
-        for name, channels in [("Loudspeaker", 0), (NAME, CHANNELS)]
-    ]
+def query_hostapis():
+    return [{"devices": list(range(len(DEVICES)))}]
 
 
-def RawInputStream(samplerate, blocksize, device, channels, dtype, callback):
+def query_devices(index):
+    name, channels = DEVICES[index]
+    return {"name": name.decode(), "default_samplerate": float(RATE), "max_input_channels": channels}
+
+
+def RawInputStream(samplerate, blocksize, device, channels, dtype, latency, callback):
     assert (device, dtype) == (1, "float32")
     return Capture(samplerate, channels, blocksize, callback, PortAudioError("Invalid sample rate"))
 
