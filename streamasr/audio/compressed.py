@@ -18,9 +18,24 @@ _EXACT_DURATIONS = {"flac", "ogg"}  # others may be guessed from the bit rate
 _MISSING_SECONDS = 0.25
 
 
+class _Seekable:
+    """A damaged file makes FFmpeg try impossible seeks. It expects -1, and PyAV would raise or print."""
+
+    def __init__(self, file: io.RawIOBase) -> None:
+        self._file, self.read, self.tell = file, file.read, file.tell
+        self.name = getattr(file, "name", "")  # its suffix helps where the content leaves doubt
+
+    def seek(self, offset: int, whence: int) -> int:
+        try:
+            return self._file.seek(offset, whence)
+        except OSError:
+            return -1
+
+
 def open_container(file: io.RawIOBase | ByteStream) -> InputContainer:
     """FFmpeg may open nothing else, so a playlist reaches neither network nor disk."""
-    return av.open(file, "r", container_options={"protocol_whitelist": "none"})
+    source = _Seekable(file) if isinstance(file, io.RawIOBase) and file.seekable() else file
+    return av.open(source, "r", container_options={"protocol_whitelist": "none"})
 
 
 def read_compressed(file: io.RawIOBase | ByteStream) -> Iterator[Floats]:
@@ -64,19 +79,15 @@ def _decode(container: InputContainer) -> Iterator[tuple[int, Floats]]:
     try:
         for packet in container.demux(track):
             try:
-                decoded, damaged = packet.decode(), packet.is_corrupt
-            except av.FFmpegError:
+                decoded = [(frame.sample_rate, _samples(frame)) for frame in packet.decode()]
+                damaged = packet.is_corrupt
+            except av.FFmpegError, ValueError:  # PyAV has no array for 64-bit integers
                 decoded, damaged = [], True
                 seconds += len(block) / rate
                 yield rate, np.zeros_like(block)  # so that later words keep their times
             if damaged and not damaged_at:
                 damaged_at.append(seconds)
-            for frame in decoded:
-                samples = frame.to_ndarray()
-                samples = (
-                    samples.T if frame.format.is_planar else samples.reshape(-1, frame.layout.nb_channels)
-                )
-                rate, block = frame.sample_rate, to_float(samples)
+            for rate, block in decoded:
                 seconds += len(block) / rate
                 yield rate, block
     except av.FFmpegError:
@@ -91,3 +102,8 @@ def _decode(container: InputContainer) -> Iterator[tuple[int, Floats]]:
     declared = float((track.duration or 0) * (track.time_base or 0))
     if container.format.name in _EXACT_DURATIONS and declared - seconds > _MISSING_SECONDS:
         raise StreamasrError(f"The file is damaged or cut off: it holds {seconds:.1f} s of {declared:.1f} s.")
+
+
+def _samples(frame: av.AudioFrame) -> Floats:
+    samples = frame.to_ndarray()
+    return to_float(samples.T if frame.format.is_planar else samples.reshape(-1, frame.layout.nb_channels))

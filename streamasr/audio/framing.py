@@ -25,7 +25,7 @@ class Framer:
         self._delay = self._lead_in = delay
 
     def run(self, step: Callable[[Floats], Floats], frames: Floats, last: bool) -> Floats:
-        """(n, channels) → (m,), by a `step` from [channels, FRAME] to [HOP]. After the `last`, it starts anew."""
+        """(n, channels) → (m,), by a `step` from [channels, FRAME] to [HOP]. The `last` ends a stretch."""
         samples = np.concatenate([self._waiting, frames.T], axis=1)
         end = samples.shape[1] - (FRAME - HOP) + self._delay
         if last:

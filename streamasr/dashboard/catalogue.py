@@ -23,10 +23,17 @@ PICTURE_TYPES = {
 
 
 class Catalogue:
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, spare: Path | None) -> None:
+        """The `spare` stands in if the file is wrong at the start."""
         self._path = path
         self._version = _version(path) if path else None
-        self._topics = _load(path) if path else {}
+        try:
+            self._topics = _load(path) if path else {}
+        except StreamasrError as mistake:
+            if not (spare and spare.is_file()):
+                raise
+            log.warning("Starting with the last good topics. %s", mistake)
+            self._topics = _load(spare)
         self.pictures: dict[str, Path] = {}  # by the name in their URL, so no path ever comes from a client
         self.message: Message = {}
         self.refresh()

@@ -13,6 +13,7 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
+from streamasr.dashboard.catalogue import Catalogue
 from streamasr.dashboard.feed import Feed
 from streamasr.dashboard.site import Site
 from streamasr.errors import StreamasrError
@@ -43,13 +44,14 @@ def serving(
     endpoints: Sequence[str],
     *,
     topics: Path | None = None,
+    spare_topics: Path | None = None,
     keys: Path | None = None,
     index: Path | None = None,
     host_names: Sequence[str] = (),
 ) -> Iterator[str]:
     """Serves on a socket from `bind`, and closes it afterwards. Yields the URL of the operator's page."""
     with listener, asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
-        site = Site(endpoints, topics, host_names, index)
+        site = Site(endpoints, Catalogue(topics, spare_topics), host_names, index)
         feeds = [Feed(endpoint, keys) for endpoint in dict.fromkeys(endpoints)]
         loop, stop = runner.get_loop(), threading.Event()
         http = web.AppRunner(site.app, access_log=None, logger=_http_log, shutdown_timeout=1)

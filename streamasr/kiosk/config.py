@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
@@ -37,7 +37,7 @@ _KEYS: dict[str, tuple[Any, str]] = _MICROPHONE_KEYS | {
     "second_pass": (str, '"none", "tiny", "base", "small", a hub id or a folder'),
     "lm": _PATH,
     "adapt": _SWITCH,
-    "threads": (int, "a whole number"),
+    "threads": (Annotated[int, msgspec.Meta(ge=1, le=256)], "a whole number from 1 to 256"),
     "backend": (BackendName, '"sounddevice" or "pyaudio"'),
 }
 

@@ -30,7 +30,7 @@ class Health:
         return [
             *(f"{one.config.name} is stuck" for one in self.stations if one.is_stuck),
             *(f"{one.config.name} has no microphone" for one in self.stations if not one.has_microphone),
-            *(f"{one.path.name} could not be reloaded" for one in self.watchers if one.mistake),
+            *(f"{one.path.name} could not be reloaded" for one in self.watchers if not one.is_current),
         ]
 
     def metrics(self) -> bytes:
@@ -56,5 +56,5 @@ class Health:
                     counter.add_metric([station.config.name, label], count)
         loaded = GaugeMetricFamily("streamasr_topic_file_ok", "0 after a failed reload", labels=["file"])
         for watcher in self.watchers:
-            loaded.add_metric([str(watcher.path)], watcher.mistake is None)
+            loaded.add_metric([str(watcher.path)], watcher.is_current)
         yield from (present, events, topics, loaded)

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from streamasr.adapt.profile import Profile, check_replaceable, load_profile, save_profile
@@ -18,10 +19,7 @@ class ProfileKeeper:
     def __init__(self, path: Path | None, model: str) -> None:
         self._path, self._model = path, model
         self._saved = time.monotonic()
-
-    @property
-    def is_due(self) -> bool:
-        return time.monotonic() - self._saved > SAVE_SECONDS
+        self._writer = ThreadPoolExecutor(1, "profile")  # a memory card may take seconds to sync
 
     def load(self) -> Profile | None:
         if not self._path:
@@ -35,10 +33,24 @@ class ProfileKeeper:
             self._path = None
         return None
 
+    def save_if_due(self, recognizer: Recognizer) -> None:
+        """Without waiting for the disk."""
+        if time.monotonic() - self._saved > SAVE_SECONDS:
+            self._start_saving(recognizer)
+
     def save(self, recognizer: Recognizer) -> None:
+        """For the last time."""
+        self._start_saving(recognizer)
+        self._writer.shutdown()
+
+    def _start_saving(self, recognizer: Recognizer) -> None:
         self._saved = time.monotonic()
-        try:
-            if self._path and (profile := recognizer.profile()).statistics.frames:
-                save_profile(profile, self._path)
-        except (StreamasrError, OSError) as error:
-            log.warning("%s", error)
+        if self._path and (profile := recognizer.profile()).statistics.frames:
+            self._writer.submit(_write, profile, self._path)
+
+
+def _write(profile: Profile, path: Path) -> None:
+    try:
+        save_profile(profile, path)
+    except (StreamasrError, OSError) as error:
+        log.warning("%s", error)

@@ -4,7 +4,7 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 from streamasr.audio.backends import BackendName
 from streamasr.audio.microphone import Microphone
@@ -43,12 +43,12 @@ class Station:
         return time.monotonic() - self._last_event > STUCK_SECONDS
 
     def run(self, backend_name: BackendName, stop: threading.Event) -> None:
-        with closing(IsolatedBackend(backend_name)) as backend:
+        with closing(IsolatedBackend(backend_name)) as backend, ExitStack() as stack:
+            stack.callback(self._keeper.save, self.recognizer)
             self._microphone = Microphone(backend, self.config.device)
             run_stream(
                 self.recognizer, self._microphone, self._emit, stop, live=True, is_paused=self.mute.covers
             )
-        self._keeper.save(self.recognizer)
 
     def _emit(self, events: list[Event]) -> None:
         for event in events:
@@ -60,5 +60,4 @@ class Station:
         self._publish(events)
         self._last_event = time.monotonic()
         self.started.set()
-        if self._keeper.is_due:
-            self._keeper.save(self.recognizer)
+        self._keeper.save_if_due(self.recognizer)

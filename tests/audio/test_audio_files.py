@@ -1,3 +1,4 @@
+import io
 import os
 import socket
 
@@ -78,6 +79,36 @@ def test_a_cut_off_flac_gives_what_it_has_and_then_says_so(tmp_path):
     with pytest.raises(StreamasrError, match="cut off"):
         heard.extend(stream_file(path))
     assert_is_tone(np.concatenate(heard)[:24_000], 1.5)
+
+
+def recorded(container_format, codec):
+    frame = av.AudioFrame.from_ndarray(tone(1)[None], format="flt", layout="mono")
+    frame.sample_rate, content = 16_000, io.BytesIO()
+    with av.open(content, "w", container_format) as container:
+        container.metadata["title"] = "Dal\udced"  # a byte of Latin-1
+        track = container.add_stream(codec, 16_000, layout="mono")
+        container.mux([*track.encode(frame), *track.encode(None)])
+    return content.getvalue()
+
+
+def test_names_and_tags_need_not_be_utf_8(tmp_path):
+    (path := tmp_path / "Dal\udced %d.flac").write_bytes(recorded("flac", "flac"))
+    assert_is_tone(read_audio(path), 1)
+
+
+def test_samples_that_pyav_cannot_give_are_refused(tmp_path):
+    (path := tmp_path / "sound.w64").write_bytes(recorded("w64", "pcm_s64le"))
+    with pytest.raises(StreamasrError, match="cannot be decoded"):
+        read_audio(path)
+
+
+def test_an_impossible_seek_is_not_blamed_on_the_disk(tmp_path, capfd):
+    content = bytearray(recorded("caf", "alac"))
+    content[content.index(b"data") + 4] = 0x7F  # the top byte of its length
+    (path := tmp_path / "sound.caf").write_bytes(content)
+    with pytest.raises(StreamasrError, match=r"Not a known kind|damaged"):
+        read_audio(path)
+    assert not capfd.readouterr().err
 
 
 @pytest.mark.parametrize("read", [read_audio, check_file])

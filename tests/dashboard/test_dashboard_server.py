@@ -3,15 +3,18 @@ import signal
 import socket
 import struct
 from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from streamasr.kiosk.topic_file import keep_spare, stamp
 from streamasr.live.publisher import Publisher
+from tests.archive.made_up import add_recording
 from tests.cli.processes import finish, streamasr
 from tests.cli.test_without_models import assert_refused
-from tests.dashboard.rig import PATIENCE_SECONDS, PICTURE, Dashboard, final, read_until, status, topic
+from tests.dashboard.rig import PATIENCE_SECONDS, PICTURE, TOPICS, Dashboard, final, read_until, status, topic
 
 UPGRADE = (
     b"GET /events?words HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
@@ -54,6 +57,17 @@ def test_the_topic_file_is_reloaded_unless_it_is_wrong(dashboard):
     assert dashboard.get("/" + before["topics"][0]["picture"]).status == 404
 
 
+def test_it_starts_with_the_kiosks_spare_while_the_topic_file_is_wrong(shell, monkeypatch):
+    monkeypatch.setenv("STREAMASR_CACHE", str(Path("cache").absolute()))
+    Path("dinosaurs.svg").write_text(PICTURE)
+    (path := Path("topics.toml")).write_text(TOPICS)
+    keep_spare(path, stamp(path))
+    path.write_text("[topics")
+    dashboard = Dashboard(shell, "ipc://kiosk", "--topics", "topics.toml")
+    first, _ = read_until(dashboard.watch(), "topics")[-1]["topics"]
+    assert first["title"] == "Dinosaurs" and dashboard.get("/" + first["picture"]).read().decode() == PICTURE
+
+
 def test_rubbish_and_vanishing_harm_nobody_and_no_word_is_logged(shell, kiosk, dashboard):
     client, wordless, chatty = dashboard.watch(), dashboard.watch(""), dashboard.watch()
     for each in (client, wordless):
@@ -74,6 +88,16 @@ def test_rubbish_and_vanishing_harm_nobody_and_no_word_is_logged(shell, kiosk, d
     dashboard.process.terminate()
     code, out, err = finish(dashboard.process)
     assert (code, out) == (0, "") and "private" not in err and "error" not in err.lower()
+
+
+def test_what_is_too_long_is_refused(shell):
+    Path("talk.wav").touch()
+    add_recording(Path("db"), Path("talk.wav").absolute(), "Hello.")
+    dashboard = Dashboard(shell, "ipc://kiosk", "--db", "db")
+    assert dashboard.get("/?" + "x" * 8_190).status == 400
+    with closing(HTTPConnection("127.0.0.1", dashboard.port, timeout=PATIENCE_SECONDS)) as connection:
+        connection.request("POST", "/hits", '{"query": "hello"}' + " " * 2**20)
+        assert connection.getresponse().status == 413
 
 
 def test_a_stalled_page_is_cut_off_and_another_misses_nothing(shell, kiosk, dashboard):

@@ -59,6 +59,8 @@ def test_the_manuals_configurations_load(load):
         ("device = USB", "line 1"),
         ('name = " "', "is empty"),
         ("publish = []", "is empty"),
+        ("threads = 257", "from 1 to 256"),
+        pytest.param("#" * 2**21 + "\n", "up to 2 MiB", id="huge"),
         ("control = 5557", "127.0.0.1:5557"),
         ('control = "127.0.0.1:70000"', "127.0.0.1:5557"),
         ('control = "0.0.0.0:5557"', "set metrics"),

@@ -113,6 +113,8 @@ def test_a_muted_microphone_hears_nothing_until_it_is_resumed(kiosk, server):
         ("POST", "/mute", {"Host": "elsewhere.example"}, 403),
         ("GET", "/metrics", {"Host": "elsewhere.example"}, 403),
         ("GET", "/mute", {}, 405),
+        ("POST", "/mute?seconds=600.1", {}, 400),
+        pytest.param("POST", "/mute?stream=" + "x" * 8_190, {}, 400, id="long address"),
         ("POST", "/mute?seconds=inf", {}, 400),
         ("POST", "/mute?seconds=nan", {}, 400),
         ("POST", "/mute?seconds=long", {}, 400),
@@ -192,7 +194,7 @@ def test_sigterm_in_mid_sentence_delivers_the_final_and_leaves_nothing_behind(ki
     assert children and not any(child.is_running() for child in children)
 
 
-def test_killed_and_restarted_it_gives_its_subscriber_topics_and_no_words(shell, server, tmp_path):
+def test_restarted_with_a_wrong_topic_file_it_gives_the_old_topics_and_no_words(shell, server, tmp_path):
     make_keys(keys := tmp_path / "keys")
     config = configure(tmp_path, 'device = "left"\ntopics_only = true\nkeys = "keys"\n')
     server.plug("left")
@@ -203,6 +205,7 @@ def test_killed_and_restarted_it_gives_its_subscriber_topics_and_no_words(shell,
 
     same_ports = config.read_text("utf-8-sig").replace("tcp://127.0.0.1:*", first.endpoint)
     config.write_text(same_ports.replace("127.0.0.1:0", f"127.0.0.1:{first.port}"))
+    (tmp_path / "topics.toml").write_text("[topics")
     mark = len(first.events)
     Kiosk(shell, server, config, keys=keys).wait_for_microphone("kiosk")
     server.play("left", spoken(MUSEUM))
