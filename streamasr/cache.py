@@ -3,10 +3,13 @@
 import hashlib
 import logging
 import os
+import re
 import shutil
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import platformdirs
@@ -16,6 +19,13 @@ from streamasr.atomic import flush_to_disk
 from streamasr.errors import StreamasrError
 
 log = logging.getLogger(__name__)
+
+_UNUSED_SECONDS = 30 * 86_400  # not at once, as two installed versions may share the cache
+
+
+class _Name(NamedTuple):
+    kind: str
+    format: int
 
 
 def cache_root() -> Path:
@@ -31,17 +41,31 @@ def fingerprint(*sources: Path) -> str:
     return digest.hexdigest()[:16]
 
 
-def cached_folder(name: str, build: Callable[[Path], None]) -> Path:
-    """The cache's folder `name`, which `build` fills on first use. It appears whole or not at all."""
+def cached_folder(name: str, build: Callable[[Path], None], *, one_of_many: bool = False) -> Path:
+    """The cache's folder `name`, which `build` fills on first use. It appears whole or not at all.
+
+    `name` reads `what-it-is-v<format>-<fingerprint>`. The entry replaces those of its kind in an older
+    format. Unless it is `one_of_many`, it also replaces those that have long been unused.
+    """
     folder = cache_root() / name
-    if folder.is_dir():
-        return folder
-    unfinished = folder.with_name(f"{name}.unfinished")
+    if not folder.is_dir():
+        _build(folder, build)
+    with suppress(OSError):  # the cache may be read-only, or another process may be tidying it too
+        os.utime(folder)
+        for other in _same_kind(name):
+            is_unused = time.time() - other.stat().st_mtime > _UNUSED_SECONDS and not one_of_many
+            if is_unused or _parsed(other.name).format < _parsed(name).format:
+                _remove(other)
+    return folder
+
+
+def _build(folder: Path, build: Callable[[Path], None]) -> None:
+    unfinished = folder.with_suffix(".unfinished")
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_name(f"{name}.lock")):
+        with FileLock(folder.with_suffix(".lock")):
             if not folder.is_dir():
-                log.info("Preparing the %s (once only)", name.partition("-v")[0].replace("-", " "))
+                log.info("Preparing the %s (once only)", _parsed(folder.name).kind.replace("-", " "))
                 shutil.rmtree(unfinished, ignore_errors=True)
                 unfinished.mkdir()
                 build(unfinished)
@@ -53,12 +77,11 @@ def cached_folder(name: str, build: Callable[[Path], None]) -> Path:
             f"Cannot write the cache in {folder.parent}: {error.strerror or error}. "
             "Set STREAMASR_CACHE to a writable folder with room."
         ) from error
-    return folder
 
 
 def cached_arrays(name: str, build: Callable[[], Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
     """Arrays from the cache, memory-mapped copy-on-write: kernels see ordinary arrays, and load no more
-    than they touch. `name` reads `what-it-is-v<format>-<fingerprint>`."""
+    than they touch."""
 
     def save(folder: Path) -> None:
         for key, array in build().items():
@@ -69,17 +92,26 @@ def cached_arrays(name: str, build: Callable[[], Mapping[str, np.ndarray]]) -> d
 
 
 def keep_recent(name: str, count: int) -> None:
-    """Marks the entry `name` as just used, and removes all but the `count` last used of its kind.
-    A process that has one of them mapped keeps its data."""
-    with suppress(OSError):  # the cache may be read-only, or another process may be pruning it too
-        os.utime(cache_root() / name)
-        used = {path: path.stat().st_mtime_ns for path in cache_root().glob(f"{name.partition('-v')[0]}-v*")}
-        kept = sorted((path for path in used if not path.suffix), key=used.__getitem__)[-count:]
-        for path, time in used.items():
-            may_be_building = path.suffix and time >= used[kept[0]]
-            if path.with_suffix("") in kept or may_be_building:
-                continue
-            if path.is_dir():
-                shutil.rmtree(path.rename(path.with_suffix(".removed")))  # half a folder must have no name
-            else:
-                path.unlink()
+    """Removes all but the `count` last used entries of the same kind as `name`."""
+    with suppress(OSError):
+        folders = sorted((path for path in _same_kind(name) if not path.suffix), key=os.path.getmtime)
+        for folder in folders[:-count]:
+            _remove(folder)
+
+
+def _parsed(name: str) -> _Name:
+    kind, number = re.findall(r"(.+?)-v(\d+)", name)[0]
+    return _Name(kind, int(number))
+
+
+def _same_kind(name: str) -> Iterator[Path]:
+    """Folders, finished or not."""
+    return (path for path in cache_root().glob(f"{_parsed(name).kind}-v[0-9]*") if path.is_dir())
+
+
+def _remove(folder: Path) -> None:
+    """Raises `TimeoutError` if it is being built. A process that has it mapped keeps its data."""
+    lock = folder.with_suffix(".lock")
+    with FileLock(lock, timeout=0):
+        shutil.rmtree(folder.rename(folder.with_suffix(".removed")))  # half a folder must have no name
+    lock.unlink(missing_ok=True)

@@ -1,7 +1,6 @@
 """Whisper's log-mel spectrum, a frame at a time."""
 
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +11,7 @@ MEL_BANDS = 80
 WINDOW_SAMPLES = 400
 SMALLEST_POWER = 1e-10
 _BINS = WINDOW_SAMPLES // 2 + 1
-_RADIX = 20  # the transform is two passes of Cooley-Tukey: 400 = 20 x 20
+_WINDOW = np.hanning(WINDOW_SAMPLES + 1)[:-1].astype(np.float32)
 
 
 def mel_filters(bands: int = MEL_BANDS) -> Floats:
@@ -29,64 +28,41 @@ class LogMel:
     """Frame `i` is centred on sample `160 i`; what came before the first sample counts as silence."""
 
     def __init__(self, bands: int = MEL_BANDS) -> None:
-        self._tables = _tables(bands)
+        self._filters, self._spans = _filters_and_spans(bands)
         self._pending = np.zeros(WINDOW_SAMPLES // 2, np.float32)
 
     def push(self, samples: Floats) -> Floats:
         """The [frames, bands] of log10 power that these samples complete."""
         audio = np.concatenate((self._pending, samples))
-        count = max(0, (len(audio) - WINDOW_SAMPLES) // HOP_SAMPLES + 1)
-        frames = np.empty((count, len(self._tables.filters)), np.float32)
-        _log_mel(audio, self._tables, frames)
-        self._pending = audio[count * HOP_SAMPLES :]
-        return frames
-
-
-class _Tables(NamedTuple):
-    window: Floats
-    coarse: Floats  # [cos or sin, residue of the bin, row of the window]
-    fine: Floats  # [cos or sin, bin, column of the window]
-    filters: Floats
-    spans: Ints  # [band, first or past-the-last bin]
+        windows = _windows(audio, _WINDOW)
+        self._pending = audio[len(windows) * HOP_SAMPLES :]
+        return np.log10(_band_powers(np.fft.rfft(windows), self._filters, self._spans))
 
 
 @cache
-def _tables(bands: int) -> _Tables:
-    def turns(count: int, period: int) -> Floats:
-        angles = -2 * np.pi * np.outer(np.arange(count), np.arange(_RADIX)) / period
-        return np.array([np.cos(angles), np.sin(angles)], np.float32)
-
+def _filters_and_spans(bands: int) -> tuple[Floats, Ints]:
+    """A span is a filter's first bin, and the one past its last."""
     filters = mel_filters(bands)
-    spans = np.array([np.flatnonzero(row)[[0, -1]] + (0, 1) for row in filters], np.int32)
-    window = np.hanning(WINDOW_SAMPLES + 1)[:-1].astype(np.float32)
-    return _Tables(window, turns(_RADIX, _RADIX), turns(_BINS, WINDOW_SAMPLES), filters, spans)
+    return filters, np.array([np.flatnonzero(row)[[0, -1]] + (0, 1) for row in filters], np.int32)
 
 
 @kernel
-def _log_mel(audio: Floats, tables: _Tables, frames: Floats) -> None:
-    window, coarse, fine, filters, spans = tables
-    windowed = np.empty(WINDOW_SAMPLES, np.float32)
-    columns = np.empty((2, _RADIX, _RADIX), np.float32)
-    power = np.empty(_BINS, np.float32)
-    for frame in range(len(frames)):
-        for i in range(WINDOW_SAMPLES):
-            windowed[i] = audio[frame * HOP_SAMPLES + i] * window[i]
-        columns[:] = 0
-        for part in range(2):
-            for residue in range(_RADIX):
-                for row in range(_RADIX):
-                    turn = coarse[part, residue, row]
-                    for column in range(_RADIX):
-                        columns[part, residue, column] += turn * windowed[row * _RADIX + column]
-        for k in range(_BINS):
-            real = imaginary = np.float32(0)
-            for column in range(_RADIX):
-                a, b = columns[0, k % _RADIX, column], columns[1, k % _RADIX, column]
-                real += a * fine[0, k, column] - b * fine[1, k, column]
-                imaginary += a * fine[1, k, column] + b * fine[0, k, column]
-            power[k] = real * real + imaginary * imaginary
+def _windows(audio: Floats, window: Floats) -> Floats:
+    count = max(0, (len(audio) - WINDOW_SAMPLES) // HOP_SAMPLES + 1)
+    windows = np.empty((count, WINDOW_SAMPLES), np.float32)
+    for frame in range(count):
+        np.multiply(audio[frame * HOP_SAMPLES :][:WINDOW_SAMPLES], window, windows[frame])
+    return windows
+
+
+@kernel
+def _band_powers(spectra: np.ndarray, filters: Floats, spans: Ints) -> Floats:
+    """A matrix product would round differently for each number of frames."""
+    powers = np.empty((len(spectra), len(filters)), np.float32)
+    for frame, spectrum in enumerate(spectra):
         for band in range(len(filters)):
             total = np.float32(0)
             for k in range(spans[band, 0], spans[band, 1]):
-                total += filters[band, k] * power[k]
-            frames[frame, band] = np.log10(max(total, np.float32(SMALLEST_POWER)))
+                total += filters[band, k] * (spectrum[k].real ** 2 + spectrum[k].imag ** 2)
+            powers[frame, band] = max(total, np.float32(SMALLEST_POWER))
+    return powers

@@ -5,13 +5,13 @@ from concurrent.futures import Executor, Future
 from typing import NamedTuple
 
 import numpy as np
-from onnxruntime import RunOptions
 
 from streamasr.events import Word
 from streamasr.refine.checking import Checked
 from streamasr.refine.reviser import Reviser
 from streamasr.refine.whisper import Hearing
 from streamasr.search.segmenter import Excerpt
+from streamasr.whisper.runtime import RunOptions
 
 
 class Job(NamedTuple):

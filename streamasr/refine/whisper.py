@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from onnxruntime import RunOptions
 
 from streamasr.cache import cached_folder
 from streamasr.errors import StreamasrError
@@ -17,7 +16,7 @@ from streamasr.refine.tokens import TOKENIZER, Tokens
 from streamasr.units import FRAME_SAMPLES, Floats
 from streamasr.whisper.encoder import POSITIONS, STEM_MARGIN, mel_frames_for
 from streamasr.whisper.hub import HUB_IDS, download
-from streamasr.whisper.runtime import HIDDEN, open_session, time_axis
+from streamasr.whisper.runtime import HIDDEN, RunOptions, open_session, time_axis
 from streamasr.whisper.weights import readable
 
 _PADDING_FRAMES = 16
@@ -123,6 +122,5 @@ def _compiled(model: str | os.PathLike[str]) -> Path:
         with readable(source, f"It needs a Whisper checkpoint's model.safetensors and {TOKENIZER}."):
             compile_whisper(source, folder)
 
-    return cached_folder(
-        f"second-pass-model-v1-{hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]}", build
-    )
+    digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]
+    return cached_folder(f"second-pass-model-v1-{digest}", build, one_of_many=True)

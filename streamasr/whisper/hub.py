@@ -1,5 +1,6 @@
 """Whisper models on the Hugging Face hub."""
 
+import errno
 from pathlib import Path
 
 from streamasr.errors import StreamasrError
@@ -12,6 +13,7 @@ REVISIONS = {
 }
 WEIGHTS = "model.safetensors"
 _LONGEST_WAIT_SECONDS = 86_400
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES, errno.ENOTDIR)
 
 
 def bound_hub_timeout() -> None:
@@ -23,13 +25,20 @@ def bound_hub_timeout() -> None:
 
 def download(hub_id: str, patterns: list[str], option: str) -> Path:
     """The folder with these files. `option` is the one that takes a folder instead."""
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
+    from huggingface_hub.errors import RepositoryNotFoundError
 
     bound_hub_timeout()
     try:
         return Path(snapshot_download(hub_id, revision=REVISIONS.get(hub_id), allow_patterns=patterns))
     except Exception as error:  # the hub's client lets its HTTP library's errors through
+        if isinstance(error, RepositoryNotFoundError):
+            advice = "Check its name, set HF_TOKEN if it is private"
+        elif isinstance(error, OSError) and error.errno in _DISK_ERRORS:
+            advice = f"Set HF_HUB_CACHE to a writable folder with room, instead of {constants.HF_HUB_CACHE}"
+        else:
+            advice = "Connect to the network once"
         cause = str(error).partition("\n")[0]
         raise StreamasrError(
-            f"Cannot download {hub_id} ({cause}). Connect to the network once, or give {option} its folder."
+            f"Cannot download {hub_id} ({cause}). {advice}, or give {option} its folder."
         ) from error
