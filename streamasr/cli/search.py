@@ -20,13 +20,13 @@ _CONTEXT_WORDS = 6  # on each side, in a line of text
 def search(
     query: Annotated[str, Parameter(help="A word, a name or a phrase.", allow_leading_hyphen=True)],
     /,
-    *,
+    *more: Annotated[str, Parameter(show=False)],  # a phrase without quotes
     db: Annotated[Path, Parameter(help="The index, from `streamasr index`.")],
     format: Annotated[Literal["text", "json"], Parameter(help="A line, or an object, a hit.")] = "text",
     limit: Annotated[int, Parameter(help="The most hits to show.")] = DEFAULT_HITS,
 ) -> None:
     """Find where something was said, by its words and by its sound. The best hits come first."""
-    found = hits.search(db, query, limit)
+    found = hits.search(db, " ".join((query, *more)), limit)
     for hit in found:
         print(_json_line(hit) if format == "json" else _text_line(hit))
     sys.stdout.flush()

@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -11,12 +11,15 @@ from typing import Annotated
 from cyclopts import Parameter
 from cyclopts.validators import Number
 
+from streamasr.archive.index.recordings import recordings_in
 from streamasr.cli import FAILED, INTERRUPTED
 from streamasr.cli.batch import Batch
 from streamasr.cli.formats import Format, printer
 from streamasr.cli.inputs import DEFAULT_RAW_FORMAT, STDIN, Input, RawFormat
 from streamasr.cli.options import DEFAULT_RECOGNITION, Recognition, SpeakersOption
+from streamasr.cli.outputs import OutputFolder
 from streamasr.cli.progress import end_progress, wants_progress, with_progress
+from streamasr.cli.terminal import is_terminal
 from streamasr.errors import StreamasrError
 from streamasr.events import MOST_ALTERNATIVES, Details
 from streamasr.live.batch import Run, running_ahead
@@ -27,10 +30,15 @@ _ALTERNATIVES = 10
 
 
 def transcribe(
-    *files: Annotated[str, Parameter(help="Audio files, or - for standard input.", required=True)],
+    *files: Annotated[
+        str, Parameter(help="Audio files, folders of them, or - for standard input.", required=True)
+    ],
     format: Annotated[
         Format, Parameter(help="Text, JSON events, subtitles, or a format for other tools.")
     ] = "text",
+    output: Annotated[
+        Path | None, Parameter(alias="-o", help="Write a file for each recording into this folder.")
+    ] = None,
     speakers: SpeakersOption = False,
     redecode: Annotated[
         bool, Parameter(help="Learn each speaker's transform from the whole file first.")
@@ -52,39 +60,59 @@ def transcribe(
         raise StreamasrError(
             "--redecode hears a file again to adapt to it: it takes no pipe, and no --no-adapt."
         )
+    if output and STDIN in files:
+        raise StreamasrError("Standard input has no name for --output to use. Redirect stdout instead.")
     if alternatives and format not in ("nbest", "events"):
         raise StreamasrError("--alternatives needs --format nbest or events.")
     details = Details(alternatives or _ALTERNATIVES * (format == "nbest"), bool(graphs), format == "phones")
-    inputs = [audio for file in files if _is_readable(audio := Input(file, raw))]
+    failures: list[StreamasrError] = []
+
+    def report(error: StreamasrError) -> None:
+        log.error("%s", error)
+        failures.append(error)
+
+    named = list(_recordings(files, raw, report))
+    folder = output and OutputFolder(output, dict(named), format)
+    inputs = [Input(file, raw) for file in (folder.unwritten() if folder else (file for file, _ in named))]
     if not inputs:
-        return FAILED
-    status = FAILED if len(inputs) < len(files) else 0
-    emit = printer(format, sys.stdout, show_topics=False, graphs=graphs)
+        return FAILED if failures else 0
+    emit = printer(format, folder.buffer if folder else sys.stdout, show_topics=False, graphs=graphs)
     with Batch(recognition, speakers or format == "rttm", redecode, details) as batch, ExitStack() as stack:
         listed = [partial(batch.recognize, audio) for audio in inputs]
         runs: Iterable[Run] = listed
         if batch.threads > 1 and len(inputs) > 1 and not any(audio.is_pipe for audio in inputs):
             runs = stack.enter_context(running_ahead(listed, batch.threads, batch.stop))
-        if shows_progress := wants_progress():
+        if shows_progress := is_terminal(sys.stderr) if folder else wants_progress():
             stack.callback(end_progress)
         for number, (in_turn, audio) in enumerate(zip(runs, inputs, strict=True), 1):
-            if len(files) > 1 and sys.stdout.isatty():
+            if len(inputs) > 1 and sys.stdout.isatty() and not folder:
                 log.info("%s:", audio.name)
             label = f"{number} of {len(inputs)}, {audio.name}"
+            earlier_failures = len(failures)
             try:
                 in_turn(with_progress(emit, label, audio.duration()) if shows_progress else emit)
             except StreamasrError as error:
-                log.error("%s", error)
-                status = FAILED
+                report(error)
             if batch.stop.is_set():
                 return INTERRUPTED
-    return status
+            if folder:
+                folder.save(audio.argument, is_damaged=len(failures) > earlier_failures)
+    return FAILED if failures else 0
 
 
-def _is_readable(audio: Input) -> bool:
-    try:
-        audio.check()
-    except StreamasrError as error:
-        log.error("%s", error)
-        return False
-    return True
+def _recordings(
+    arguments: Iterable[str], raw: RawFormat, report: Callable[[StreamasrError], None]
+) -> Iterator[tuple[str, Path]]:
+    """The readable ones, each with its path below the folder that was given, or its bare name."""
+    for argument in arguments:
+        top = Path(argument)
+        named = [(argument, Path(top.name))]
+        if argument not in (STDIN, "") and top.is_dir():
+            named = [(str(path), path.relative_to(top)) for path in recordings_in(top, report)]
+        for file, name in named:
+            try:
+                Input(file, raw).check()
+            except StreamasrError as error:
+                report(error)
+            else:
+                yield file, name

@@ -52,8 +52,8 @@ def test_a_folder_is_indexed_past_a_bad_file_and_only_once(shell):  # noqa: F811
     )
     assert 0.5 < hit["start"] < hit["end"] < 2
     assert "the children to" in hit["context"]
-    line = shell.run(*streamasr("search", "mourning", "--db", "index.db")).out
-    assert all(part in line for part in ("weather.wav  00:00:0", " sound ", "this [morning]"))
+    line = shell.run(*streamasr("search", "this", "mourning", "--db", "index.db")).out
+    assert all(part in line for part in ("weather.wav  00:00:0", " sound ", "[this morning]"))
 
     Path("talks/museum.wav").unlink()
     assert shell.run(*index("--prune")) == (0, "", "index.db: 1 removed.\n")

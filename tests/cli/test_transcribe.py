@@ -13,6 +13,7 @@ from streamasr.cli.demonstration import DEMO
 from tests.audio.signals import wav
 from tests.cli.processes import events_until, finish, streamasr
 from tests.cli.speech import MUSEUM, WEATHER, assert_says, of_type, spoken, spoken_wav, transcript
+from tests.cli.test_without_models import assert_refused
 from tests.synthesis import to_pcm, write_compressed
 
 pytestmark = pytest.mark.usefixtures("downloaded")
@@ -74,6 +75,28 @@ def test_a_batch_comes_out_in_order_and_survives_bad_files(shell):
     assert_says(transcript(first), MUSEUM)
     assert_says(transcript(last), WEATHER)
     assert transcript(cut) == transcript(last) and transcript(empty) == ""
+
+
+def test_a_folder_gives_a_file_for_each_recording_and_overwrites_none(shell):
+    Path("talks/day 2").mkdir(parents=True)
+    recordings = {"a.wav": WEATHER, "a.mp3": MUSEUM, "day 2/b.1.wav": MUSEUM, "kept.wav": MUSEUM}
+    for name, text in recordings.items():
+        Path("talks", name).write_bytes(spoken_wav(text))
+    Path("talks/cut.wav").write_bytes(spoken_wav(WEATHER)[:-8_000])
+    Path("talks/kept.txt").write_text("Corrected by hand.")
+    command = streamasr("transcribe", "talks", "-o", "talks", "--second-pass", "none")
+    status, out, err = shell.run(*command)
+    assert (status, out, err.count("error: talks/cut.wav")) == (1, "", 1)
+    texts = {str(path.relative_to("talks")): path.read_text() for path in Path("talks").rglob("*.txt*")}
+    assert texts.pop("kept.txt") == "Corrected by hand."
+    said = {"a.wav.txt": WEATHER, "a.mp3.txt": MUSEUM, "day 2/b.1.txt": MUSEUM, "cut.incomplete.txt": WEATHER}
+    assert texts.keys() == said.keys()
+    for name, text in texts.items():
+        assert_says(text, said[name])
+    Path("talks/cut.wav").unlink()
+    assert shell.run(*command) == (0, "", "Skipping 4 of 4, whose files exist. Remove a file to redo it.\n")
+    Path("kept.wav").write_bytes(spoken_wav(WEATHER))
+    assert_refused(shell.run(*command, "kept.wav"), "would both be written to talks/kept.wav.txt")
 
 
 def test_dead_and_opposed_channels_give_the_text_of_mono(shell):

@@ -1,4 +1,4 @@
-"""Which files to index, and whether they have changed."""
+"""Which files a folder gives, and whether they have changed."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
@@ -14,16 +14,16 @@ SUFFIXES = frozenset(
 
 
 def find_recordings(arguments: Iterable[Path], report: Callable[[StreamasrError], None]) -> list[Path]:
-    """Each file once, by its absolute path. A folder gives its audio and video files, at any depth."""
-    found: list[Path] = []
-    for argument in arguments:
-        try:
-            found += [path.parent.resolve() / path.name for path in _files(argument, report)]
-        except OSError as error:
-            report(unreadable(error))
-        except StreamasrError as error:
-            report(error)
-    return list(dict.fromkeys(found))
+    """Each file once, by its absolute path."""
+    paths = (path for one in arguments for path in (recordings_in(one, report) if one.is_dir() else [one]))
+    return list(dict.fromkeys(path.parent.resolve() / path.name for path in paths))
+
+
+def recordings_in(folder: Path, report: Callable[[StreamasrError], None]) -> list[Path]:
+    """Its audio and video files, at any depth."""
+    if not (paths := list(_walk(folder, report))):
+        report(StreamasrError(f"{folder}: No audio or video files are in this folder. Name the files."))
+    return paths
 
 
 def stamp_of(path: Path) -> str:
@@ -33,14 +33,6 @@ def stamp_of(path: Path) -> str:
 
 def unreadable(error: OSError) -> StreamasrError:
     return StreamasrError(f"{error.filename}: {error.strerror}. Give a readable audio file or folder.")
-
-
-def _files(argument: Path, report: Callable[[StreamasrError], None]) -> list[Path]:
-    if not argument.is_dir():
-        return [argument]
-    if not (paths := list(_walk(argument, report))):
-        raise StreamasrError(f"{argument}: No audio or video files are in this folder. Name the files.")
-    return paths
 
 
 def _walk(top: Path, report: Callable[[StreamasrError], None]) -> Iterator[Path]:
