@@ -13,7 +13,7 @@ from streamasr.errors import StreamasrError
 
 MAX_FILE_BYTES = 2 * 2**20
 
-
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[mK]")  # in what was saved from a terminal
 _FORWARD_SLASHES = "Write paths with / instead of \\."
 _SYNTAX_ADVICE = {  # by a part of tomllib's message, or of the line that it names
     "\r": "The lines end in CR alone. Save the file with LF or CRLF line ends.",
@@ -28,17 +28,19 @@ _SYNTAX_ADVICE = {  # by a part of tomllib's message, or of the line that it nam
 }
 
 
-def read_text(path: Path, kind: str) -> str:
+def read_text(path: Path, kind: str, most_bytes: int = MAX_FILE_BYTES) -> str:
     """`kind` says in messages what the file is. They leave it to the caller to name the path."""
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
+            content = file.read(most_bytes + 1)
     except OSError as error:
         raise StreamasrError(f"cannot read the {kind}: {error.strerror}. Check the path.") from error
-    if len(content) > MAX_FILE_BYTES:
-        raise StreamasrError(f"a {kind} may be up to {MAX_FILE_BYTES >> 20} MiB. Use a smaller one.")
+    if len(content) > most_bytes:
+        raise StreamasrError(f"a {kind} may be up to {most_bytes >> 20} MiB. Use a smaller one.")
+    if b"\0" in content or content.startswith((b"%PDF", b"{\\rtf")):
+        raise StreamasrError("it is not plain text in UTF-8. Save it as that.")
     try:
-        return content.decode("utf-8-sig")
+        return _COLOUR_CODE.sub("", content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise StreamasrError(f"line {line} is not UTF-8. Save the file as UTF-8.") from error

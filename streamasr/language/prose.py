@@ -1,4 +1,4 @@
-"""Reads plain text and Markdown as passages of prose, without their layout."""
+"""Reads plain text, Markdown and subtitles as passages of prose, without their layout."""
 
 import html
 import re
@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from streamasr.errors import StreamasrError
+from streamasr.language.cues import without_cue_layout
+from streamasr.toml_file import read_text
 
 MAX_TEXT_BYTES = 128 * 2**20  # of all the files of one model
 
@@ -43,26 +45,17 @@ def read_texts(paths: Sequence[Path]) -> Iterator[tuple[Path, str]]:
     room = MAX_TEXT_BYTES
     for path in {path.absolute(): path for path in paths}.values():
         try:
-            with path.open("rb") as file:
-                content = file.read(room + 1)
-        except OSError as error:
-            raise StreamasrError(
-                f"{path}: cannot read the text: {error.strerror}. Check the path."
-            ) from error
-        if (room := room - len(content)) < 0:
+            text = read_text(path, "text", MAX_TEXT_BYTES)
+        except StreamasrError as mistake:
+            raise StreamasrError(f"{path}: {mistake}") from mistake
+        if (room := room - len(text.encode())) < 0:
             raise StreamasrError(f"{path}: the texts come to over {MAX_TEXT_BYTES >> 20} MiB. Use less.")
-        if b"\0" in content or content.startswith((b"%PDF", b"{\\rtf")):
-            raise StreamasrError(f"{path} is not plain text in UTF-8. Save it as that, or as Markdown.")
-        try:
-            yield path, content.decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise StreamasrError(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from error
+        yield path, text
 
 
 def passages(text: str) -> Iterator[str]:
     """Paragraphs, headings, list items and table cells. No sentence runs from one into the next."""
-    text = _FRONT_MATTER.sub("", "\n".join(text.splitlines()))
+    text = _FRONT_MATTER.sub("", without_cue_layout("\n".join(text.splitlines())))
     *closed, last = _FENCE.split(text)  # every other part is code, unless its fence is never closed
     text = "\n".join([*closed[::2], last])
     for pattern, replacement in _MARKUP:

@@ -6,7 +6,10 @@ from collections.abc import Container
 
 from anyascii import anyascii
 
-_RETYPED = str.maketrans(dict.fromkeys("`\N{ACUTE ACCENT}\N{MODIFIER LETTER TURNED COMMA}", "'"))
+_RETYPED = str.maketrans(
+    dict.fromkeys("`\N{ACUTE ACCENT}\N{MODIFIER LETTER TURNED COMMA}", "'")
+    | {"\N{DEGREE CELSIUS}": "°C", "\N{DEGREE FAHRENHEIT}": "°F", "\N{NUMERO SIGN}": "number "}
+)
 _UNSPOKEN = str.maketrans("", "", "™®©")
 _LATIN_NAMES = ("LATIN", "FULLWIDTH", "COMBINING", "MODIFIER LETTER", "SUBSCRIPT")
 _IRREGULAR_PLURALS = {

@@ -22,6 +22,7 @@ class Spotter:
         """`log_probability` is a word's natural-log unigram probability, or -inf if it is unknown."""
         self._settings = settings or SpotterSettings()
         self._matcher = KeywordMatcher(topic_file, phrases, log_probability, self._settings)
+        self._keywords = {name: topic.keywords for name, topic in topic_file.topics.items()}
         self._tracker = TopicTracker(self._settings)
         self._announced: dict[int, list[Match]] = {}  # early keywords of utterances that await their final
         self._time = 0.0
@@ -29,6 +30,11 @@ class Spotter:
     @property
     def topic(self) -> str | None:
         return self._tracker.topic
+
+    def take_over(self, earlier: Spotter) -> None:
+        """Goes on from a spotter of the topic file as it was, so that an edit does not end the topic."""
+        self._tracker.take_over(earlier._tracker, self._keywords)
+        self._announced, self._time = earlier._announced, earlier._time
 
     def hear(self, utterance: int, words: list[Word], final: bool, time: Seconds) -> list[Keyword | Topic]:
         """Takes a partial or the final, from a search that has reached `time`.

@@ -1,7 +1,7 @@
 """Decides, from the keywords heard, which topic the talk is about."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from typing import NamedTuple
 
 from streamasr.events import Topic
@@ -26,6 +26,17 @@ class TopicTracker:
         self._previous_topic: str | None = None
         self._started = float("-inf")
         self._mentions: dict[str, list[_Mention]] = {}
+
+    def take_over(self, earlier: TopicTracker, keywords: Mapping[str, Container[str]]) -> None:
+        """Keeps the evidence for each topic's `keywords`, and the current topic if it has any left."""
+        self._mentions = {
+            topic: kept
+            for topic, mentions in earlier._mentions.items()
+            if (kept := [mention for mention in mentions if mention.keyword in keywords.get(topic, ())])
+        }
+        if earlier.topic in self._mentions:
+            self.topic, self._previous_topic = earlier.topic, earlier._previous_topic
+            self._started = earlier._started
 
     def revise(self, utterance: int, matches: Iterable[Match]) -> None:
         """Replaces the utterance's evidence."""

@@ -41,12 +41,14 @@ def test_a_list_is_read_as_people_save_it(sheet, line, full, surname):
     [
         (b"\n# nobody\n", "no names"),
         ("Kane\nMüller".encode("cp1252"), "line 2 is not UTF-8"),
-        ("Kane".encode("utf-16"), "not UTF-8"),
+        ("Kane".encode("utf-16-le"), "not plain text in UTF-8"),
+        (b"Kane, " * 200, "line 1 has 1,200 characters"),
+        (b"Kane\n" * 2**19, "up to 2 MiB"),
         ("Kane\n孫興慜".encode(), "line 2: cannot tell how"),
         (b"Kane " * 30, "line 1 has a name of over"),
         ("".join(f"Guest{number}x\n" for number in range(MAX_NAMES + 1)).encode(), "over 10,000 names"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_wrong_list_is_refused_with_its_cause(sheet, content, cause):
     sheet.write_bytes(content)

@@ -92,6 +92,37 @@ def test_text_files_score_the_same_however_they_were_saved(score):
     assert score("windows hyp --by-line --format json")["wer"] == 50
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "1\r\n00:00:01,000 --> 00:00:02,000\r\nS1: Red\r\n\r\n2\r\n0:00:03,0 --> 0:00:04,0\r\nwine.",
+        "WEBVTT\n\n00:01.000 --> 00:02.000\n<v S1>Red wine.\n",
+        "S1: Red\nS2: wine.\n",
+    ],
+)
+def test_times_and_speakers_are_not_scored_as_words(score, saved):
+    Path("plain").write_text("red wine")
+    Path("saved").write_text(saved)
+    assert [score(f"{pair} --format json")["wer"] for pair in ("plain saved", "saved plain")] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        (";; a comment\ntalk 1 0.50 0.20 red 0.98\n", "is CTM"),
+        ('[\n  {\n    "audio": "a.wav", "text": "red"\n  }\n]', "line 1 is not .* one a line"),
+        ('[{"audio": "a.wav", "text": "red"}]', "line 1 is not .* one a line"),
+        ('// exported\n{"audio": "a.wav", "text": "red"}', "line 1 is not .* one a line"),
+    ],
+)
+def test_other_formats_are_not_scored_as_words(score, saved, cause):
+    Path("plain").write_text("red wine")
+    Path("saved").write_text(saved)
+    for pair in ("plain saved", "saved plain"):
+        with pytest.raises(StreamasrError, match=cause):
+            score(pair)
+
+
 def test_labels_stay_text_in_tables_and_plots(score):
     Path("ref").write_text("red wine")
     Path("run").write_bytes(stream("a", "red vine", Sound(sound="$\\oops{$ <b>\x1b[2J", time=0)))

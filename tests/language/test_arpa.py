@@ -161,6 +161,12 @@ def test_spellings_add_up_and_histories_mix(read):
         (b"2=2", b"2=3", "line 16: there are 2 2-grams, but the header counts 3"),
         (b"ngram 3=1\n", b"", r"line 15: expected \\end\\"),
         (b"1=4", b"1=0", "line 2: the model has no words"),
+        (b"1=4", b"1=2000001", "line 2: the model is too large"),
+        (
+            b"3=1",
+            b"3=1" + b"".join(b"\nngram %d=0" % n for n in range(4, 12)),
+            "line 12: the model is too large",
+        ),
         (b"3=1", b"3=900000000", "line 4: the model is too large"),
     ],
 )

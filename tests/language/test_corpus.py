@@ -92,6 +92,9 @@ def test_a_fence_that_is_never_closed_hides_nothing(read):
         ("T. rex\N{EM DASH}a dino-\nsaur", "t rex a dinosaur"),
         ("\u201cDalí\u2019s\u201d e-mail", "dali's e-mail"),
         ("fossil🦖 東京 and/or 50%", "fossil and or fifty percent"),
+        ("\x1b[1;32mOld\x1b[0m bones", "old bones"),
+        ("\u2116 5 at 20\u2103", "number five at twenty degrees c"),
+        ("1\n0:00:01,5 --> 0:00:03,0\n{\\an8}<i>Old</i>\nbones.\n", "old bones"),
     ],
 )
 def test_text_is_read_as_it_is_said(read, written, said):
@@ -106,13 +109,21 @@ def test_text_is_read_as_it_is_said(read, written, said):
         ("Art\nDalí".encode("cp1252"), "line 2 is not UTF-8"),
         (b"", "no English words"),
         ("東京 ...".encode(), "no English words"),
-        (b"bones " * 200, "the texts come to over"),
+        (b"bones " * 200, "a text may be up to"),
     ],
 )
 def test_what_is_not_usable_text_is_refused(read, monkeypatch, content, cause):
     monkeypatch.setattr(prose, "MAX_TEXT_BYTES", 1000)
     with pytest.raises(StreamasrError, match=f"notes.txt.*{cause}"):
         read(content)
+
+
+def test_the_limit_is_for_all_the_texts_together(tmp_path, monkeypatch):
+    monkeypatch.setattr(prose, "MAX_TEXT_BYTES", 1000)
+    for name in "ab":
+        (tmp_path / name).write_text("bones " * 100)
+    with pytest.raises(StreamasrError, match="b: the texts come to over"):
+        list(prose.read_texts([tmp_path / "a", tmp_path / "b"]))
 
 
 @given(st.lists(st.sampled_from([*"ab AB'.-_\n#*[]()<>$1089,:|é東", "<s>", "</s>", "```"]) | st.characters()))
@@ -129,6 +140,12 @@ def test_only_frequent_compounds_stay_whole():
     text = for_training(corpus(*["sea-level"] * 3, "sea-green rock"))
     assert spelled(text) == "<s> sea_level </s> " * 3 + "<s> sea green rock </s>"
     assert text.words == 9
+
+
+def test_only_so_many_compounds_stay_whole(monkeypatch):
+    monkeypatch.setattr(corpus_module, "MAX_COMPOUNDS", 1)
+    text = for_training(corpus(*["sea-green"] * 3, *["sea-level"] * 4))
+    assert text.counts() == {"sea_level": 4, "sea": 3, "green": 3}
 
 
 def test_a_word_beyond_the_vocabulary_breaks_its_sentence(monkeypatch):

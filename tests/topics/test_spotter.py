@@ -170,3 +170,20 @@ def test_any_stream_keeps_the_rules_of_events(stream):
         assert after.time - before.time >= (SpotterSettings().min_duration if before.topic else 0)
     spotter.advance(time + 200)
     assert spotter.topic is None
+
+
+@pytest.mark.parametrize(
+    ("edit", "topic"),
+    [
+        ({"art": TopicEntry(("Dalí", "Miró")), "music": TopicEntry(("Bach",))}, "art"),
+        ({"art": TopicEntry(("Miró",))}, None),
+        ({"painting": TopicEntry(("Dalí",))}, None),
+    ],
+)
+def test_a_topic_outlasts_an_edit_that_keeps_its_evidence(edit, topic):
+    earlier, edited = new_spotter(), TopicFile(TOPICS.path, edit)
+    assert topics(say(earlier, "dali")) == ["art"]
+    spotter = Spotter(edited, keyword_phrases(edited, Lexicon()), log_probability)
+    spotter.take_over(earlier)
+    assert (spotter.topic, spotter.advance(10)) == (topic, [])
+    assert topics(spotter.advance(40)) == ([None] if topic else [])

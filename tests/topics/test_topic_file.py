@@ -78,7 +78,7 @@ def test_as_people_save_it(path, content):
     [
         ("", "there are no topics. Add"),
         (EXAMPLE.encode("cp1252"), "line 8 is not UTF-8"),
-        (EXAMPLE.encode("utf-16"), "line 1 is not UTF-8"),
+        (EXAMPLE.encode("utf-16"), "not plain text in UTF-8"),
         ("[topics.a]\nkeywords = [“fossil”]", "line 2.*straight quotes"),
         ('[topics.a]\nkeywords = ["a" "b"]', "line 2.*commas"),
         (FOSSILS.replace("\n", "\r"), "line 1.*line ends"),
@@ -105,6 +105,7 @@ def test_as_people_save_it(path, content):
         (FOSSILS + '[sounds_like]\nfossil = "F AA1 S"', "'fossil' in .*Use English letters"),
         (FOSSILS + '[sounds_like]\nfossil = "foss ill"\nFossil = "foe sill"', "respelled twice"),
         (FOSSILS + '[sounds_like]\nT.rex = "tee wrecks"', "quoted on both sides"),
+        (FOSSILS + f'[sounds_like]\nfossil = "{"x" * 201}"', "Shorten it to 200"),
         ("a = " + "[" * 5000, "nested too deeply"),
         ("#" * (MAX_FILE_BYTES + 1), "up to 2 MiB"),
         (f"[topics.a]\nkeywords = {[str(n) for n in range(MAX_KEYWORDS + 1)]}", "Keep at most 20,000"),

@@ -1,6 +1,5 @@
 """A transcript as people write it, with speaker labels and notes, and what of it is to be said."""
 
-import html
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 from streamasr.errors import StreamasrError
 from streamasr.language.choices import likeliest_combinations
+from streamasr.language.cues import without_cue_layout
 from streamasr.language.lexicon import Lexicon, Pronunciation
 from streamasr.language.ngrams import JOINER, SENTENCE_END
 from streamasr.language.numbers import Words
@@ -20,9 +20,6 @@ from streamasr.language.verbalizer import verbalize
 
 MAX_WORDS = 500_000
 
-_CUE_TIMES = re.compile(r"^(?:.+\n)?[ \t]*[0-9:]+[.,][0-9]{3}[ \t]+-->.*", re.MULTILINE)
-_VTT_BLOCK = re.compile(r"(?:\AWEBVTT|(?<=\n\n)(?:NOTE|STYLE|REGION))\b.*(?:\n(?!.*-->).+)*")
-_TAG = re.compile(r"<[^<>\n]*>")
 _LABEL = re.compile(
     r"[ \t>*-]*([^\W\da-z_][\w.'\u2019-]{0,30}(?: [^\Wa-z][\w.'\u2019-]{0,30}){0,2}):\**(?!\S)"
 )
@@ -48,7 +45,7 @@ def read_script(path: Path, lexicon: Lexicon) -> list[ScriptWord]:
 
 
 def parse_script(text: str, lexicon: Lexicon) -> list[ScriptWord]:
-    lines = _without_cue_layout("\n".join(text.splitlines())).split("\n")
+    lines = without_cue_layout("\n".join(text.splitlines())).split("\n")
     labels = [_LABEL.match(line) for line in lines]
     uses = Counter(label[1] for label in labels if label)
     read = cache(lambda written: _reading(written, lexicon))
@@ -71,17 +68,6 @@ def pronunciations(word: ScriptWord, lexicon: Lexicon) -> list[Pronunciation]:
             forms += spoken_forms(word.written.lstrip("$£€"))  # "$5 million" says its dollars later
     ways = (way for form in forms for way in likeliest_combinations(map(lexicon.pronounce, form)))
     return list(dict.fromkeys(filter(None, ways)))
-
-
-def _without_cue_layout(text: str) -> str:
-    """The words of an SRT or WebVTT file, on the lines where they were."""
-
-    def blank(match: re.Match[str]) -> str:
-        return "\n" * match[0].count("\n")
-
-    if not _CUE_TIMES.search(text):
-        return text
-    return html.unescape(_TAG.sub("", _CUE_TIMES.sub(blank, _VTT_BLOCK.sub(blank, text))))
 
 
 def _words(line: str, label_end: int) -> Iterator[tuple[str, bool]]:

@@ -2,15 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from streamasr.errors import StreamasrError
+from streamasr.language.cues import without_cue_layout
 from streamasr.language.prose import read_texts
 
 MAX_WORDS = 200_000  # of one recording, as the time to compare two texts grows with their product
+
+_TELLING_LINES = 5
+_OPENS_JSON = re.compile(r'[\s\[]*\{\s*("|$)')
+_CTM_LINE = re.compile(r"\S+\s+\w\s+[0-9]*\.[0-9]+\s+[0-9]*\.[0-9]+\s+\S+(?:\s+[0-9.]+)?\s*")
+_SPEAKER = re.compile(r"^S[0-9]+: ")
 
 
 def read_lines(path: Path) -> list[str]:
@@ -20,7 +27,15 @@ def read_lines(path: Path) -> list[str]:
 
 
 def is_json(lines: list[str]) -> bool:
-    return bool(re.match(r'\s*\{\s*("|$)', next(filter(str.strip, lines), "")))
+    """Also inside an array or a code fence: `decode_lines` then refuses what would be scored as words."""
+    return any(map(_OPENS_JSON.match, islice(filter(str.strip, lines), _TELLING_LINES)))
+
+
+def text_lines(path: Path, lines: list[str]) -> list[str]:
+    """Without the times of subtitles, and the labels of `transcribe --speakers`."""
+    if _CTM_LINE.fullmatch(next((line for line in lines if line.strip() and line[:2] != ";;"), "")):
+        raise StreamasrError(f"{path} is CTM, which is not read. Give text, subtitles or --format events.")
+    return [_SPEAKER.sub("", line) for line in without_cue_layout("\n".join(lines)).split("\n")][: len(lines)]
 
 
 def decode_lines(path: Path, lines: list[str], kind: Any, description: str) -> Iterator[Any]:
@@ -30,7 +45,9 @@ def decode_lines(path: Path, lines: list[str], kind: Any, description: str) -> I
             try:
                 yield decoder.decode(line)
             except (msgspec.DecodeError, RecursionError) as error:
-                raise StreamasrError(f"{path}: line {number} is not {description}: {error}.") from error
+                raise StreamasrError(
+                    f"{path}: line {number} is not {description}: {error}. Give one a line, and nothing else."
+                ) from error
 
 
 def check_length(text: str, path: Path) -> None:

@@ -6,7 +6,7 @@ from itertools import takewhile
 from pathlib import Path, PurePath
 
 from streamasr.archive.scoring.edits import transcript
-from streamasr.archive.scoring.files import check_length, decode_lines, is_json, read_lines
+from streamasr.archive.scoring.files import check_length, decode_lines, is_json, read_lines, text_lines
 from streamasr.archive.scoring.references import Reference
 from streamasr.errors import StreamasrError
 from streamasr.events import Event, Final, Ready, Sound, Topic
@@ -30,6 +30,7 @@ def read_hypotheses(path: Path, references: Sequence[Reference]) -> list[list[Ev
 
 
 def _from_text(path: Path, lines: list[str], references: Sequence[Reference]) -> list[list[Event]]:
+    lines = text_lines(path, lines)
     texts = ["\n".join(lines)] if len(references) == 1 else lines
     if len(texts) != len(references):
         raise StreamasrError(

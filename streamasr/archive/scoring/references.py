@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from streamasr.archive.scoring.files import check_length, decode_lines, is_json, read_lines
+from streamasr.archive.scoring.files import check_length, decode_lines, is_json, read_lines, text_lines
 from streamasr.units import Seconds
 
 MANIFEST = "manifest.jsonl"
@@ -28,6 +28,7 @@ def read_references[Kind: Reference](path: Path, kind: type[Kind], by_line: bool
         for reference in references:
             reference.audio = str(path.parent / reference.audio)
     else:
+        lines = text_lines(path, lines)
         references = [kind("", text) for text in (lines if by_line else ["\n".join(lines)])]
     for reference in references:
         check_length(reference.text, path)
