@@ -1,7 +1,7 @@
 """One client's audio through a recognizer, without holding up the event loop or any other client."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
 from functools import cached_property
 from time import monotonic
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from streamasr.acoustic.scorer import USUAL_STEP
 from streamasr.audio.convert import check_format
 from streamasr.engine import Engine
-from streamasr.events import Event, Final, Partial, Word
+from streamasr.events import NO_DETAILS, Alternative, Details, Event, Final, Partial, Word
 from streamasr.recognizer import Recognizer
 from streamasr.serve.pace import Pace
 from streamasr.units import FRAME_SECONDS
@@ -30,10 +30,17 @@ class Workers(NamedTuple):
     first_pass: Executor
     second_pass: Executor
 
+    async def with_hints(self, hinted: Callable[..., Engine], hints: Sequence[str] | None) -> Workers:
+        """`hinted` makes the engine, which may take seconds, and so has a thread of its own."""
+        if not hints:
+            return self
+        return self._replace(engine=await asyncio.to_thread(hinted, self.engine, tuple(hints)))
+
 
 class Utterance(NamedTuple):
     words: list[Word]
     draft: str  # its last partial
+    alternatives: Sequence[Alternative] = ()
 
 
 class _Revisions(Executor):
@@ -60,9 +67,9 @@ class _Revisions(Executor):
 class Stream:
     """A recording waits for each final, so that all are revised. A live talker waits for none."""
 
-    def __init__(self, workers: Workers, rate: int, channels: int = 1) -> None:
+    def __init__(self, workers: Workers, rate: int, channels: int = 1, details: Details = NO_DETAILS) -> None:
         check_format(rate, channels)
-        self._workers, self._rate, self._channels = workers, rate, channels
+        self._workers, self._rate, self._channels, self._details = workers, rate, channels, details
         self._revisions = _Revisions(workers.second_pass)
         self._bytes_a_second = rate * channels * SAMPLE_BYTES
         self._gathered = bytearray()
@@ -108,8 +115,14 @@ class Stream:
     @cached_property
     def _recognizer(self) -> Recognizer:
         """First used in a worker thread, which then bears the cost of making it."""
-        engine, rate, channels = self._workers.engine, self._rate, self._channels
-        return Recognizer(engine=engine, rate=rate, channels=channels, executor=self._revisions, live=True)
+        return Recognizer(
+            engine=self._workers.engine,
+            rate=self._rate,
+            channels=self._channels,
+            executor=self._revisions,
+            live=True,
+            details=self._details,
+        )
 
     def _bytes(self, seconds: float) -> int:
         return round(seconds * self._bytes_a_second)
@@ -140,4 +153,5 @@ class Stream:
             if isinstance(event, Partial):
                 self._partials[event.utterance] = event.text
             elif isinstance(event, Final):
-                self._finals.append(Utterance(event.words, self._partials.pop(event.utterance)))
+                draft = self._partials.pop(event.utterance)
+                self._finals.append(Utterance(event.words, draft, event.alternatives or ()))

@@ -11,8 +11,10 @@ from aiohttp import WSCloseCode, WSMsgType, web
 
 from streamasr.audio.convert import MAX_RATE, MIN_RATE
 from streamasr.errors import StreamasrError
+from streamasr.events import MOST_ALTERNATIVES, Details
 from streamasr.serve import MAX_MESSAGE_BYTES, vosk_results
 from streamasr.serve.clients import Client, Clients, Dismissed, Full
+from streamasr.serve.hints import limited_to
 from streamasr.serve.origins import Origins
 from streamasr.serve.stream import Stream, Utterance, Workers
 
@@ -24,11 +26,12 @@ _UNHEARD = logging.Logger(__name__, logging.CRITICAL + 1)
 
 
 class _Config(msgspec.Struct):
-    """`model` is ignored, and so is `phrase_list`, as it is by Vosk's large models."""
+    """`model` is ignored: it names a folder on the server."""
 
     sample_rate: Annotated[float, msgspec.Meta(ge=MIN_RATE, le=MAX_RATE)] = 8_000
     words: Any = True
     max_alternatives: int = 0
+    phrase_list: list[str] | None = None
 
 
 class _Command(msgspec.Struct):
@@ -74,13 +77,19 @@ class _Conversation:
         return message.type in (WSMsgType.BINARY, WSMsgType.PING, WSMsgType.PONG)
 
     async def _hear(self, pcm: bytes) -> str:
-        self._stream = self._stream or Stream(self._workers, round(self._config.sample_rate))
+        self._stream = self._stream or await self._open_stream()
         await self._stream.feed(pcm)
         if finals := self._stream.take_finals():
             return self._result(finals)
         if (text := self._stream.partial) != self._shown:
             self._shown, self._partial_reply = text, vosk_results.partial(text)
         return self._partial_reply
+
+    async def _open_stream(self) -> Stream:
+        config = self._config
+        workers = await self._workers.with_hints(limited_to, config.phrase_list)
+        alternatives = min(config.max_alternatives, MOST_ALTERNATIVES) if config.max_alternatives > 1 else 0
+        return Stream(workers, round(config.sample_rate), details=Details(alternatives))
 
     async def _obey(self, text: str) -> bool:
         try:
@@ -108,7 +117,7 @@ class _Conversation:
 
     def _result(self, finals: list[Utterance]) -> str:
         config = self._config
-        return vosk_results.result(finals, words=bool(config.words), alternatives=config.max_alternatives > 0)
+        return vosk_results.result(finals, words=bool(config.words), alternatives=config.max_alternatives)
 
     async def _send(self, reply: str) -> None:
         await self._client.send(self._websocket.send_str(reply))

@@ -7,8 +7,9 @@ from contextlib import asynccontextmanager, closing
 from typing import Literal
 
 import msgspec
-from wyoming.asr import Transcript, TranscriptChunk, TranscriptStart, TranscriptStop
-from wyoming.audio import AudioChunk, AudioChunkConverter, AudioStart, AudioStop
+import numpy as np
+from wyoming.asr import Transcribe, Transcript, TranscriptChunk, TranscriptStart, TranscriptStop
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.error import Error
 from wyoming.event import Event, Eventable, async_write_event
 from wyoming.info import AsrModel, AsrProgram, Attribution, Describe, Info
@@ -18,8 +19,9 @@ from streamasr import __version__
 from streamasr.errors import StreamasrError
 from streamasr.serve import MAX_MESSAGE_BYTES
 from streamasr.serve.clients import Client, Clients, Dismissed, Full
+from streamasr.serve.hints import favouring
 from streamasr.serve.stream import SAMPLE_BYTES, Stream, Workers
-from streamasr.serve.wyoming_events import read_event
+from streamasr.serve.wyoming_events import MAX_LINE_BYTES, read_event
 
 LANGUAGE = "en"
 _LINGER_SECONDS = 2.0
@@ -31,17 +33,46 @@ class _Format(msgspec.Struct):
     channels: int
 
 
-def _format_of(event: Event) -> _Format:
+class _Hints(msgspec.Struct):
+    transcript_names: list[str] | None = None
+    transcript_terms: list[str] | None = None
+
+
+def _data[Data](event: Event, kind: type[Data], wanted: str) -> Data:
     try:
-        return msgspec.convert(event.data, _Format)
+        return msgspec.convert(event.data, kind)
     except msgspec.ValidationError as error:
-        raise StreamasrError(f"Give {event.type} a rate, channels and a width of 1 to 4: {error}.") from error
+        raise StreamasrError(f"Give {event.type} {wanted}: {error}.") from error
+
+
+def _format_of(event: Event) -> _Format:
+    return _data(event, _Format, "a rate, channels and a width of 1 to 4")
+
+
+def _in_16_bits(audio: bytes, width: int) -> bytes:
+    """The wyoming package's converter fails on 24 bits, and loops over the samples in Python."""
+    if width == SAMPLE_BYTES:
+        return audio
+    if len(audio) % width:
+        raise StreamasrError("An audio-chunk ended inside a sample. Send whole samples.")
+    samples = np.frombuffer(audio, np.uint8).reshape(-1, width)
+    if width == 1:  # unsigned, as in WAV
+        return ((samples.astype("<i2") - 128) << 8).tobytes()
+    return samples[:, -SAMPLE_BYTES:].tobytes()
 
 
 def _info() -> Info:
     name, description = "streamasr", "Real-time speech recognition for distant microphones"
     about = name, Attribution(name, ""), True, description, __version__
-    return Info(asr=[AsrProgram(*about, [AsrModel(*about, [LANGUAGE])], supports_transcript_streaming=True)])
+    program = AsrProgram(
+        *about,
+        [AsrModel(*about, [LANGUAGE])],
+        supports_transcript_streaming=True,
+        # We control the gain ourselves, and the network was trained on noise as it comes.
+        prefers_auto_gain_enabled=False,
+        prefers_noise_reduction_enabled=False,
+    )
+    return Info(asr=[program])
 
 
 class _Request:
@@ -50,16 +81,12 @@ class _Request:
     def __init__(self, workers: Workers, format: _Format) -> None:
         self.stream = Stream(workers, format.rate, format.channels)
         self._format = format
-        self._converter = AudioChunkConverter(width=SAMPLE_BYTES)
         self._settled = ""
 
     async def hear(self, event: Event) -> None:
         if _format_of(event) != self._format:
             raise StreamasrError("The audio's format changed. Send audio-stop and audio-start first.")
-        chunk = AudioChunk.from_event(event)
-        if chunk.width != SAMPLE_BYTES and len(chunk.audio) % chunk.width:
-            raise StreamasrError("An audio-chunk ended inside a sample. Send whole samples.")
-        await self.stream.feed(self._converter.convert(chunk).audio)
+        await self.stream.feed(_in_16_bits(event.payload or b"", self._format.width))
         if len(self._settled) > MAX_MESSAGE_BYTES:
             raise Dismissed("The transcript is too long for one event. Send the rest as a new request.")
 
@@ -77,6 +104,7 @@ class _Conversation:
         self._reader, self._writer, self._client, self._workers = reader, writer, client, workers
         self._request: _Request | None = None
         self._shown = ""
+        self._terms: list[str] = []  # for the next request
 
     async def run(self) -> None:
         try:
@@ -95,7 +123,7 @@ class _Conversation:
         self._request, self._shown = None, ""
 
     async def _answer(self, event: Event) -> None:
-        """Other events are dropped, as the protocol asks. Nothing in `transcribe` is ours to choose."""
+        """Other events are dropped, as the protocol asks."""
         if AudioChunk.is_type(event.type):
             request = self._request or await self._start(event)
             await request.hear(event)
@@ -104,6 +132,9 @@ class _Conversation:
             await self._start(event)
         elif AudioStop.is_type(event.type):
             await self._stop()
+        elif Transcribe.is_type(event.type):
+            hints = _data(event, _Hints, "lists of names and terms")
+            self._terms = [*(hints.transcript_names or ()), *(hints.transcript_terms or ())]
         elif Describe.is_type(event.type):
             await self._send(_info())
         elif Ping.is_type(event.type):
@@ -111,12 +142,13 @@ class _Conversation:
 
     async def _start(self, event: Event) -> _Request:
         self.close()
-        self._request = _Request(self._workers, _format_of(event))
+        workers, self._terms = await self._workers.with_hints(favouring, self._terms), []
+        self._request = _Request(workers, _format_of(event))
         await self._send(TranscriptStart(language=LANGUAGE))
         return self._request
 
     async def _show(self, text: str) -> None:
-        # Home Assistant reads nothing until it has sent all. A chunk replaces the last, so skipping is safe.
+        # Some clients read nothing until they have sent all. A chunk replaces the last, so skipping is safe.
         if text != self._shown and not self._writer.transport.get_write_buffer_size():
             self._shown = text
             await self._send(TranscriptChunk(text))
@@ -165,5 +197,5 @@ async def serving_wyoming(listener: socket.socket, workers: Workers, clients: Cl
             except Full as error:
                 await _refuse(reader, writer, error)
 
-    with closing(await asyncio.start_server(handle, sock=listener)):
+    with closing(await asyncio.start_server(handle, sock=listener, limit=MAX_LINE_BYTES)):
         yield

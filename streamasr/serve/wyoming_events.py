@@ -9,6 +9,8 @@ from wyoming.event import Event
 from streamasr.errors import StreamasrError
 from streamasr.serve import MAX_MESSAGE_BYTES
 
+MAX_LINE_BYTES = 2**16
+
 _Length = Annotated[int, msgspec.Meta(ge=0)] | None
 
 
@@ -39,5 +41,6 @@ async def read_event(reader: asyncio.StreamReader) -> Event | None:
         return Event(header.type, data, await reader.readexactly(payload_length))
     except (msgspec.DecodeError, ValueError, RecursionError) as error:  # ValueError is for an endless line
         raise StreamasrError(
-            'This is a Wyoming server. Begin each event with a JSON line with "type".'
+            "This is a Wyoming server. "
+            f'Begin each event with a JSON line with "type", of up to {MAX_LINE_BYTES:,} bytes.'
         ) from error

@@ -6,14 +6,17 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 from typing import get_args
+from unittest.mock import Mock
 
 import pytest
 import zmq
+from hypothesis import given
+from hypothesis import strategies as st
 
 from streamasr import StreamasrError, subscribe
 from streamasr.events import Event, Final, Keyword, Partial, Ready, Speech, Status, Topic, Word, encode
 from streamasr.live import DEFAULT_ENDPOINT, publisher, subscriber
-from streamasr.live.endpoints import is_exposed
+from streamasr.live.endpoints import connect, is_exposed
 from streamasr.live.keys import make_keys
 from streamasr.live.publisher import Publisher
 from tests.live.fakes import wait_until
@@ -211,3 +214,30 @@ def test_publishing_beyond_this_machine_needs_keys_or_a_plain_request(caplog, mo
     assert not caplog.text
     Publisher(ANY_PORT, insecure=True).close()
     assert "no password or encryption" in caplog.text
+
+
+@given(st.sampled_from(EVENTS), st.data())
+def test_a_damaged_event_is_read_or_skipped(event, data):
+    body, start = encode(event), data.draw(st.integers(0, 150))
+    damage = data.draw(st.binary(max_size=4) | st.sampled_from([b"[" * 100_000, b"9" * 5_000, b"\\ud800"]))
+    damaged = body[:start] + damage + body[start + data.draw(st.integers(0, 4)) :]
+    with zmq.Context() as context, context.socket(zmq.XPUB) as sender:
+        sender.bind(ANY_PORT)
+        with closing(subscribe(sender.last_endpoint.decode(), timeout=60)) as events:
+            assert sender.poll(60_000)
+            for message in (damaged, encode(HELLO)):
+                sender.send_multipart([b"", message])
+            assert HELLO in islice(events, 2)
+
+
+@given(
+    st.sampled_from(["", "tcp://", "tcp://[", "ipc://"]), st.text(st.characters()), st.integers(-1, 70_000)
+)
+def test_any_endpoint_reaches_zeromq_whole_or_is_refused(start, middle, port):
+    endpoint, socket = f"{start}{middle}:{port}", Mock()
+    try:
+        address = connect(socket, endpoint)
+    except StreamasrError:
+        socket.connect.assert_not_called()
+    else:
+        assert b"\0" not in address.encode() and (address.startswith("ipc://") or 0 <= port <= 65_535)

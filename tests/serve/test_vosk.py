@@ -7,8 +7,9 @@ import pytest
 import soxr
 from websockets import ConnectionClosed, ConnectionClosedOK, InvalidStatus
 
-from streamasr.events import Final, Word
+from streamasr.events import Alternative, Final, Word
 from streamasr.serve import MAX_MESSAGE_BYTES, vosk_results
+from streamasr.serve.hints import MAX_PHRASE_CHARACTERS
 from streamasr.serve.stream import Utterance
 from tests.cli.speech import MUSEUM, WEATHER, assert_says, spoken
 from tests.serve.servers import EOF, PATIENCE_SECONDS, RESET, Server, ask, configure, pieces, speech, texts
@@ -39,7 +40,7 @@ def test_a_file_sent_all_at_once_gets_a_reply_to_each_message_and_every_revised_
             client.send(message)
         replies = [json.loads(reply) for reply in client]
     finals = of_type(recognize(engine, pcm), Final)
-    expected = vosk_results.result([Utterance(f.words, "") for f in finals], words=True, alternatives=False)
+    expected = vosk_results.result([Utterance(f.words, "") for f in finals], words=True, alternatives=0)
     assert len(finals) > 3 and len(replies) == len(messages)
     assert [entry for reply in replies for entry in reply.get("result", ())] == json.loads(expected)["result"]
 
@@ -80,12 +81,55 @@ def test_reset_ends_the_utterance_and_times_run_on(server):
 
 def test_the_config_shapes_results(server):
     with server.vosk() as client:
-        configure(client, sample_rate="16000.0", words=0, phrase_list=["one two", "[unk]"], model="other")
+        configure(client, sample_rate="16000.0", words=0, phrase_list=[], model="other")
         configure(client, max_alternatives=3)
         reply = ask(client, to_pcm(spoken(WEATHER)), '{"eof":true}')[1]
-    (best,) = reply.pop("alternatives")
+    best, *others = readings = reply.pop("alternatives")
     assert not reply and best.keys() == {"confidence", "text"}
     assert_says(best["text"], WEATHER)
+    assert len({one["text"] for one in readings}) == len(readings) <= 3
+    assert all(other["confidence"] <= best["confidence"] for other in others)
+
+
+def test_alternatives_take_the_times_of_the_words_that_they_replace():
+    words = [Word("Ice", 1, 2, 0.5), Word("cream!", 2, 4, 0.5)]
+    others = [Alternative("ice cream", 0.5), Alternative("oh ice cream", 0.1), Alternative("ice c ream", 0.4)]
+    reply = json.loads(vosk_results.result([Utterance(words, "", others)], words=True, alternatives=3))
+    assert [
+        (one["confidence"], [(entry["word"], entry["start"], entry["end"]) for entry in one["result"]])
+        for one in reply["alternatives"]
+    ] == [
+        (0.5, [("ice", 1, 2), ("cream", 2, 4)]),
+        (0.2, [("ice", 1, 2), ("c", 2, 3), ("ream", 3, 4)]),
+        (0.05, [("oh", 1, 1), ("ice", 1, 2), ("cream", 2, 4)]),
+    ]
+
+
+@pytest.mark.parametrize("unknown", [[], ["[unk]"]])
+def test_only_the_words_of_a_phrase_list_are_heard(server, unknown):
+    phrases = ["The whether is vary cold this mourning", "zorblax", "1 2 3", *unknown]
+    with server.vosk() as client:
+        configure(client, phrase_list=phrases, max_alternatives=1_000)
+        listed, other = (ask(client, to_pcm(spoken(text)), RESET) for text in (WEATHER, MUSEUM))
+    assert listed[1]["alternatives"][0]["text"] == phrases[0].lower()
+    assert len(other[1]["alternatives"]) > 1
+    for text in (other[0]["partial"], *(one["text"] for one in other[1]["alternatives"])):
+        assert set(text.split()) <= {*phrases[0].lower().split(), "zorblax", "one", "two", "three", *unknown}
+        assert "[unk] [unk]" not in text
+    assert ("[unk]" in other[0]["partial"]) == bool(unknown)
+    with server.vosk() as client:
+        configure(client)
+        assert_says(ask(client, to_pcm(spoken(MUSEUM)), EOF)[1]["text"], MUSEUM)
+
+
+@pytest.mark.parametrize(
+    ("phrases", "advice"),
+    [(["a" * MAX_PHRASE_CHARACTERS, "b"], "100,000 characters"), (["[unk]", "?"], "English words")],
+)
+def test_a_phrase_list_that_cannot_be_used_is_refused(server, phrases, advice):
+    with server.vosk() as client, pytest.raises(ConnectionClosed, match=f"1008.*{advice}"):
+        configure(client, phrase_list=phrases)
+        ask(client, b"\0\0")
 
 
 @pytest.mark.parametrize(
@@ -99,7 +143,7 @@ def test_the_config_shapes_results(server):
 )
 def test_results_are_spelled_as_vosk_spells_them(written, draft, text):
     words = [Word(word, at, at + 1, 0.5) for at, word in enumerate(written.split())]
-    reply = vosk_results.result([Utterance(words, draft)], words=False, alternatives=False)
+    reply = vosk_results.result([Utterance(words, draft)], words=False, alternatives=0)
     assert reply == f'{{\n  "text" : "{text}"\n}}'
 
 
@@ -123,7 +167,7 @@ def test_rubbish_and_vanishing_harm_no_other_client(server, capfd):
                 ask(bad, message)
             assert closed.value.rcvd.code == 1008 and advice in closed.value.rcvd.reason
         with server.vosk() as bad, pytest.raises(ConnectionClosed):
-            ask(bad, bytes(MAX_MESSAGE_BYTES + 2))
+            ask(bad, bytes(MAX_MESSAGE_BYTES + 1))
         with server.vosk() as vanishing:
             vanishing.send(b"".join(audio))
             vanishing.socket.shutdown(socket.SHUT_RDWR)
