@@ -3,6 +3,7 @@
 import logging
 import re
 import time
+import unicodedata
 from contextlib import suppress
 
 import numpy as np
@@ -37,10 +38,10 @@ def find_device(backend: Backend, query: str | None) -> Device:
     if query is None:
         return next((device for device in devices if device.is_default), devices[0])
     if query.isdecimal():
-        matches = [device for device in devices if device.number == int(query)]
+        matches = [device for device in devices if str(device.number) == query]
     else:
-        matches = [device for device in devices if query.casefold() in device.name.casefold()]
-        matches = [device for device in matches if len(device.name) == len(query)][:1] or matches
+        matches = [device for device in devices if _plain(query) in _plain(device.name)]
+        matches = [device for device in matches if _plain(query) == _plain(device.name)][:1] or matches
     if not matches:
         raise StreamasrError(f"No microphone matches {query!r}: `streamasr devices` lists them. {_IF_BUSY}")
     if len(matches) > 1:
@@ -179,6 +180,11 @@ class Microphone:
         if cause != self._complaint:
             log.warning("%s Waiting for it.", cause)
         self._complaint = cause
+
+
+def _plain(name: str) -> str:
+    """A pasted name may differ in its spaces, and in how its accents are encoded."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _model(device: Device) -> str:

@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from aiohttp import web
-from aiohttp.http import HttpProcessingError
 
 from streamasr.dashboard.catalogue import Catalogue
 from streamasr.dashboard.feed import Feed
@@ -21,9 +20,7 @@ from streamasr.events import Event
 
 log = logging.getLogger(__name__)
 
-_CLIENT_FAULTS = (HttpProcessingError, ConnectionError)
-_http_log = log.getChild("http")
-_http_log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], _CLIENT_FAULTS)))
+_SILENT = logging.Logger("http", logging.CRITICAL)  # or each malformed request would be logged
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -54,7 +51,7 @@ def serving(
         site = Site(endpoints, Catalogue(topics, spare_topics), host_names, index)
         feeds = [Feed(endpoint, keys) for endpoint in dict.fromkeys(endpoints)]
         loop, stop = runner.get_loop(), threading.Event()
-        http = web.AppRunner(site.app, access_log=None, logger=_http_log, shutdown_timeout=1)
+        http = web.AppRunner(site.app, access_log=None, logger=_SILENT, shutdown_timeout=1)
         url = _announce(listener, has_index=bool(index))
 
         def deliver(endpoint: str, event: Event) -> None:

@@ -21,7 +21,10 @@ _SWITCH = bool, "true or false, without quotes"
 _ADDRESS = str, f'an address and port in quotes, such as "{DEFAULT_CONTROL}", or "none"'
 _MICROPHONE_KEYS: dict[str, tuple[Any, str]] = {
     "name": (str, "text in quotes"),
-    "device": (str | int, "part of a name from `streamasr devices`, in quotes"),
+    "device": (
+        str | Annotated[int, msgspec.Meta(ge=0, lt=2**31)],
+        "part of a name from `streamasr devices`, in quotes",
+    ),
     "topics": _PATH,
     "profile": _PATH,
 }
@@ -141,7 +144,7 @@ def _microphones(table: dict[str, Any], folder: Path) -> list[MicrophoneConfig]:
 def _microphone(table: dict[str, Any], folder: Path) -> MicrophoneConfig:
     device = str(table["device"]) if "device" in table else None
     return MicrophoneConfig(
-        table.get("name", DEFAULT_NAME),
+        table.get("name", DEFAULT_NAME).replace("\N{NO-BREAK SPACE}", " ").strip(),  # as a URL will have it
         device,
         _path(table, "topics", folder),
         _path(table, "profile", folder),

@@ -12,8 +12,7 @@ import msgspec
 
 from streamasr.cache import cache_root
 from streamasr.errors import StreamasrError
-from streamasr.toml_file import read_toml
-from streamasr.topics.file import load_topics
+from streamasr.toml_file import locate, read_toml
 
 log = logging.getLogger(__name__)
 
@@ -33,12 +32,14 @@ def keep_spare(path: Path, proven: Stamp) -> None:
     """Copies the file if it is still the one that was `proven` good. Its texts are left out, as they too
     may be what goes wrong."""
     spare = spare_of(path)
-    with suppress(OSError, StreamasrError):  # a full disk is no reason to stop listening
-        document, topics = read_toml(path, "topic file"), load_topics(path).topics
+    with suppress(OSError, UnicodeError, StreamasrError):  # no reason to stop listening
+        document = read_toml(path, "topic file")
         if stamp(path) != proven:
             return
-        for name, topic in topics.items():
-            document["topics"][name] |= {"text": [], "image": str(topic.image or "")}
+        for topic in document["topics"].values():
+            topic.pop("text", None)
+            if topic.get("image"):
+                topic["image"] = str(locate(topic["image"], path.absolute().parent, "image"))
         spare.parent.mkdir(parents=True, exist_ok=True)
         (unfinished := spare.with_suffix(".unfinished")).write_bytes(msgspec.toml.encode(document))
         unfinished.replace(spare)

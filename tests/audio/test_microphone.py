@@ -59,7 +59,10 @@ def drain(microphone):
     return np.concatenate([block.samples for block in blocks]), sum(block.dropped for block in blocks)
 
 
-@pytest.mark.parametrize(("query", "device"), [(None, USB), ("0", BUILT_IN), ("array", ARRAY), ("usb", USB)])
+@pytest.mark.parametrize(
+    ("query", "device"),
+    [(None, USB), ("0", BUILT_IN), ("array", ARRAY), ("usb ", USB), ("USB\xa0Array", ARRAY)],
+)
 def test_a_device_is_found_by_number_or_name(card, query, device):
     assert find_device(card, query) == device
 

@@ -73,6 +73,7 @@ def test_rubbish_and_vanishing_harm_nobody_and_no_word_is_logged(shell, kiosk, d
     for each in (client, wordless):
         read_until(each, "roster")
     raw_client(shell, dashboard, b"\x00\xff rubbish\r\n\r\n")
+    raw_client(shell, dashboard, UPGRADE.replace(b"websocket", b"\xff"))
     raw_client(shell, dashboard).sendall(b"\xff" * 5_000)
     with raw_client(shell, dashboard) as vanishing:
         vanishing.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))

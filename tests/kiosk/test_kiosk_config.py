@@ -2,10 +2,13 @@ import re
 import socket
 from pathlib import Path
 
+import msgspec
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from streamasr import StreamasrError
-from streamasr.kiosk.config import MicrophoneConfig, load_config
+from streamasr.kiosk.config import _KEYS, MicrophoneConfig, load_config
 from streamasr.live.endpoints import is_exposed
 from tests.cli.processes import streamasr
 from tests.cli.test_without_models import assert_refused
@@ -45,6 +48,28 @@ def test_microphones_share_the_topics_unless_they_have_their_own(load, tmp_path)
     ]
 
 
+def test_a_pasted_name_is_the_one_that_is_typed_in_a_url(load):
+    assert load('name = "Great\xa0Hall "').microphones[0].name == "Great Hall"
+
+
+_VALUES = st.recursive(
+    st.booleans() | st.integers() | st.floats() | st.text() | st.text("[]:/.htp0129é\0", min_size=1),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(list(_KEYS)), inner, max_size=2)
+    ),
+    max_leaves=4,
+)
+
+
+@given(table=st.dictionaries(st.sampled_from(list(_KEYS)), _VALUES, max_size=2))
+def test_any_table_gives_a_configuration_or_one_line(tmp_path_factory, table):
+    (path := tmp_path_factory.getbasetemp() / "any.toml").write_bytes(msgspec.toml.encode(table))
+    try:
+        assert load_config(path).microphones
+    except StreamasrError as error:
+        assert "\n" not in str(error)
+
+
 def test_the_manuals_configurations_load(load):
     examples = re.findall(r"```toml\n(# /etc/streamasr/kiosk.toml.*?)```", MANUAL.read_text(), re.DOTALL)
     assert len([load(example) for example in examples]) == 2
@@ -59,6 +84,7 @@ def test_the_manuals_configurations_load(load):
         ("device = USB", "line 1"),
         ('name = " "', "is empty"),
         ("publish = []", "is empty"),
+        ("device = -1", "part of a name"),
         ("threads = 257", "from 1 to 256"),
         pytest.param("#" * 2**21 + "\n", "up to 2 MiB", id="huge"),
         ("control = 5557", "127.0.0.1:5557"),
