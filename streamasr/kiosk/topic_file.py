@@ -10,6 +10,7 @@ from stat import S_ISREG
 
 import msgspec
 
+from streamasr.atomic import replacing
 from streamasr.cache import cache_root
 from streamasr.errors import StreamasrError
 from streamasr.toml_file import locate, read_toml
@@ -41,8 +42,8 @@ def keep_spare(path: Path, proven: Stamp) -> None:
             if topic.get("image"):
                 topic["image"] = str(locate(topic["image"], path.absolute().parent, "image"))
         spare.parent.mkdir(parents=True, exist_ok=True)
-        (unfinished := spare.with_suffix(".unfinished")).write_bytes(msgspec.toml.encode(document))
-        unfinished.replace(spare)
+        with replacing(spare) as unfinished:
+            unfinished.write_bytes(msgspec.toml.encode(document))
 
 
 def load_or_spare[Loaded](path: Path, load: Callable[[Path], Loaded]) -> tuple[Loaded, bool]:

@@ -2,7 +2,7 @@ import msgspec
 import pytest
 
 from streamasr.dashboard import kiosks
-from streamasr.dashboard.captions import MAX_WORDS, caption
+from streamasr.dashboard.captions import MAX_WORD_CHARACTERS, MAX_WORDS, caption
 from streamasr.dashboard.profanity import mask
 from streamasr.events import Final, Topic
 from tests.dashboard.rig import final, keyword, partial, status, topic
@@ -67,7 +67,8 @@ def test_memory_is_bounded_whatever_comes():
     hall = states["Hall"]
     assert (len(hall["turns"]), len(hall["counts"])) == (kiosks.MAX_TURNS, kiosks.MAX_COUNTED_TOPICS)
     assert len(hall["topic"]) == kiosks.MAX_NAME_CHARACTERS
-    assert len(caption("k", final(0, "word " * 1_000))["words"]) == MAX_WORDS
+    words = caption("k", final(0, ("w" * 99 + " ") * 1_000))["words"]
+    assert (len(words), len(words[0][0])) == (MAX_WORDS, MAX_WORD_CHARACTERS)
 
 
 def test_text_without_word_times_is_still_shown():
