@@ -110,6 +110,7 @@ def test_times_and_speakers_are_not_scored_as_words(score, saved):
     ("saved", "cause"),
     [
         (";; a comment\ntalk 1 0.50 0.20 red 0.98\n", "is CTM"),
+        pytest.param("1" * 5_000, "a word of over 1,000 characters", id="digits"),
         ('[\n  {\n    "audio": "a.wav", "text": "red"\n  }\n]', "line 1 is not .* one a line"),
         ('[{"audio": "a.wav", "text": "red"}]', "line 1 is not .* one a line"),
         ('// exported\n{"audio": "a.wav", "text": "red"}', "line 1 is not .* one a line"),

@@ -13,6 +13,7 @@ from streamasr.language.cues import without_cue_layout
 from streamasr.language.prose import read_texts
 
 MAX_WORDS = 200_000  # of one recording, as the time to compare two texts grows with their product
+MAX_WORD_CHARACTERS = 1_000  # the normaliser fails on a number of thousands of digits
 
 _TELLING_LINES = 5
 _OPENS_JSON = re.compile(r'[\s\[]*\{\s*("|$)')
@@ -51,5 +52,9 @@ def decode_lines(path: Path, lines: list[str], kind: Any, description: str) -> I
 
 
 def check_length(text: str, path: Path) -> None:
-    if len(text.split(maxsplit=MAX_WORDS)) > MAX_WORDS:
+    if len(words := text.split(maxsplit=MAX_WORDS)) > MAX_WORDS:
         raise StreamasrError(f"{path} has over {MAX_WORDS:,} words for one recording. Score it in parts.")
+    if max(map(len, words), default=0) > MAX_WORD_CHARACTERS:
+        raise StreamasrError(
+            f"{path} has a word of over {MAX_WORD_CHARACTERS:,} characters. Give only speech."
+        )
