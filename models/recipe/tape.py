@@ -7,11 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from models.recipe.made_up import clatter, machine, tune
 from streamasr.acoustic.phones import FILLER_SENONES, STATES
 from streamasr.units import HOP_SAMPLES, SAMPLE_RATE, Floats
 
 PAUSE, NOISE = FILLER_SENONES
 RESPONSE_SAMPLES = SAMPLE_RATE
+_MADE_UP = 60  # noises, and as many tunes
 
 
 class Speech(NamedTuple):
@@ -49,10 +51,10 @@ def speech_tape(clips: Iterable[tuple[Floats, np.ndarray]], device: torch.device
 def surroundings(
     noises: Iterable[Floats], music: Iterable[Floats], responses: Iterable[Floats], device: torch.device
 ) -> Surroundings:
-    """Made-up tunes join the music, as a few recordings are too easily learnt by heart."""
-    hiss = np.random.default_rng(0).standard_normal(SAMPLE_RATE, np.float32)  # in case there is no noise
-    tunes = [*music, *(_tune(np.random.default_rng(seed)) for seed in range(40))]
-    noise = np.concatenate([sound / (sound.std() + 1e-9) for sound in (hiss, *noises, *tunes)])
+    random = np.random.default_rng(0)
+    noises = [*noises, *(make(random) for make in (clatter, machine) for _ in range(_MADE_UP // 2))]
+    tunes = [*music, *(tune(random) for _ in range(_MADE_UP))]
+    noise = np.concatenate([sound / (sound.std() + 1e-9) for sound in (*noises, *tunes)])
     rooms = np.zeros((0, RESPONSE_SAMPLES), np.float32)
     for response in responses:
         tail = response[max(0, np.argmax(np.abs(response) > 0.5 * np.abs(response).max()) - 8) :]
@@ -62,21 +64,6 @@ def surroundings(
         len(noise) - sum(map(len, tunes)),
         torch.from_numpy(rooms).to(device),
     )
-
-
-def _tune(random: np.random.Generator, seconds: int = 6) -> Floats:
-    """Notes of one random instrument: struck or held, harmonic or bell-like."""
-    time = np.arange(SAMPLE_RATE, dtype=np.float32) / SAMPLE_RATE
-    partials = np.arange(1, 9, dtype=np.float32) ** random.choice([1, 1, random.uniform(1, 1.6)])
-    strengths = random.random(8) * partials ** -random.uniform(0.3, 2.5)
-    envelope = np.minimum(time / 10 ** random.uniform(-2.7, -1), 1) * np.exp(-time * random.uniform(0, 12))
-    phase = 2 * np.pi * time + random.choice([0, 0.002]) * np.sin(35 * time)
-    lowest, tune = 2 ** random.uniform(5.6, 9.5), np.zeros((seconds + 1) * SAMPLE_RATE, np.float32)
-    for start in random.integers(0, seconds * SAMPLE_RATE, random.integers(8, 50)):
-        hertz = partials * lowest * 2 ** (random.integers(24) / 12)
-        note = (strengths * (hertz < SAMPLE_RATE / 2)) @ np.sin(np.outer(hertz, phase).astype(np.float32))
-        tune[start : start + SAMPLE_RATE] += note * envelope * np.minimum(10 * (1 - time), 1)
-    return tune
 
 
 def cut(tape: Tensor, starts: Tensor, length: int) -> Tensor:
