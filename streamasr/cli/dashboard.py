@@ -25,14 +25,12 @@ def dashboard(
 ) -> None:
     """Serve live captions and topics from one or many kiosks, for an operator and for visitors."""
     from streamasr.dashboard.server import bind, serving
-    from streamasr.kiosk.topic_file import spare_of
 
     stop = stop_on_signals()
     with serving(
         bind(host, port),
         endpoints or [DEFAULT_ENDPOINT],
         topics=topics,
-        spare_topics=topics and spare_of(topics),
         keys=keys,
         index=db,
         host_names=[host, *allow_host],

@@ -2,11 +2,11 @@
 
 import hashlib
 import logging
-import stat
 from pathlib import Path
 
 from streamasr.dashboard.captions import Message
 from streamasr.errors import StreamasrError
+from streamasr.kiosk.topic_file import load_or_spare, stamp
 from streamasr.topics.file import TopicEntry, load_topics
 
 log = logging.getLogger(__name__)
@@ -23,24 +23,17 @@ PICTURE_TYPES = {
 
 
 class Catalogue:
-    def __init__(self, path: Path | None, spare: Path | None) -> None:
-        """The `spare` stands in if the file is wrong at the start."""
+    def __init__(self, path: Path | None) -> None:
         self._path = path
-        self._version = _version(path) if path else None
-        try:
-            self._topics = _load(path) if path else {}
-        except StreamasrError as mistake:
-            if not (spare and spare.is_file()):
-                raise
-            log.warning("Starting with the last good topics. %s", mistake)
-            self._topics = _load(spare)
+        self._version = stamp(path) if path else None
+        self._topics = load_or_spare(path, _load)[0] if path else {}
         self.pictures: dict[str, Path] = {}  # by the name in their URL, so no path ever comes from a client
         self.message: Message = {}
         self.refresh()
 
     def refresh(self) -> bool:
         """Looks at the files again. Returns whether `message` has changed."""
-        if self._path and (version := _version(self._path)) != self._version:
+        if self._path and (version := stamp(self._path)) != self._version:
             self._version = version
             try:
                 self._topics = _load(self._path)
@@ -67,14 +60,5 @@ def _load(path: Path) -> dict[str, TopicEntry]:
 
 def _picture_key(path: Path) -> str | None:
     """Changes with the file, so that pages fetch it again."""
-    version = _version(path) if path.suffix.lower() in PICTURE_TYPES else None
+    version = stamp(path) if path.suffix.lower() in PICTURE_TYPES else None
     return hashlib.sha256(repr((path, version)).encode()).hexdigest()[:20] if version else None
-
-
-def _version(path: Path) -> tuple[int, ...] | None:
-    """None for anything but an ordinary file."""
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return (status.st_ino, status.st_size, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else None

@@ -20,9 +20,9 @@ _ADDRESSES = {"operator.html": "", "visitors.html": "visitors", "search.html": "
 
 class Site:
     def __init__(
-        self, endpoints: Iterable[str], catalogue: Catalogue, host_names: Iterable[str], index: Path | None
+        self, endpoints: Iterable[str], topics: Path | None, host_names: Iterable[str], index: Path | None
     ) -> None:
-        self._catalogue, self._kiosks = catalogue, Kiosks(endpoints)
+        self._catalogue, self._kiosks = Catalogue(topics), Kiosks(endpoints)
         offers = [{"type": "archive"}] if index else []
         self._audience = Audience(lambda: [*offers, self._catalogue.message, *self._kiosks.snapshot()])
         self._files = {_ADDRESSES.get(path.name, path.name): path for path in PAGES.iterdir()}

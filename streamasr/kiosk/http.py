@@ -1,56 +1,56 @@
-"""Serves HTTP from a thread."""
+"""Serves HTTP from a thread, for the kiosk and for its dashboard."""
 
 import asyncio
 import logging
+import os
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 from aiohttp import web
 
 from streamasr.errors import StreamasrError
-from streamasr.kiosk.config import Address
 
+_SILENT = logging.Logger("http", logging.CRITICAL)  # or any client could fill the journal with rubbish
 _IDLE_SECONDS = 30.0
 _SHUTDOWN_SECONDS = 0.5
 
 
-def bind(address: Address, key: str) -> socket.socket:
+def bind(host: str, port: int, advice: str) -> socket.socket:
     try:
-        return socket.create_server(
-            address, family=socket.AF_INET6 if ":" in address.host else socket.AF_INET
-        )
-    except OSError as error:
-        raise StreamasrError(
-            f"Cannot serve {key} on {address.host}:{address.port}: {error.strerror}. Give it another port."
-        ) from error
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError) as error:  # TypeError is for a name that cannot be encoded
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else "No such host"
+        raise StreamasrError(f"Cannot serve on {host}, port {port}: {cause}. {advice}") from error
 
 
 def url_of(listener: socket.socket) -> str:
     host, port, *_ = listener.getsockname()
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    return f"http://{name}:{port}"
 
 
 @contextmanager
-def serving(app: web.Application, listener: socket.socket) -> Iterator[None]:
-    # aiohttp logs a traceback for each malformed request, so any client could fill the journal.
-    silent = logging.Logger("http", logging.CRITICAL)
-    runner = web.AppRunner(
+def serve_app(app: web.Application, listener: socket.socket) -> Iterator[asyncio.AbstractEventLoop]:
+    """Tasks that are left on the loop are cancelled at the end."""
+    http = web.AppRunner(
         app,
         access_log=None,
-        logger=silent,
+        logger=_SILENT,
         keepalive_timeout=_IDLE_SECONDS,
         shutdown_timeout=_SHUTDOWN_SECONDS,
     )
-    with closing(asyncio.new_event_loop()) as loop:
-        loop.run_until_complete(runner.setup())
-        loop.run_until_complete(web.SockSite(runner, listener).start())
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        runner.run(http.setup())
+        runner.run(web.SockSite(http, listener).start())
+        loop = runner.get_loop()
         thread = threading.Thread(target=loop.run_forever, name="http", daemon=True)
         thread.start()
         try:
-            yield
+            yield loop
         finally:
             loop.call_soon_threadsafe(loop.stop)
             thread.join()
-            loop.run_until_complete(runner.cleanup())
+            runner.run(http.cleanup())

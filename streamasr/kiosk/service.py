@@ -14,7 +14,7 @@ from streamasr.errors import StreamasrError
 from streamasr.kiosk.config import Config
 from streamasr.kiosk.control import control_app, health_app
 from streamasr.kiosk.health import Health
-from streamasr.kiosk.http import bind, serving, url_of
+from streamasr.kiosk.http import bind, serve_app, url_of
 from streamasr.kiosk.privacy import topics_only
 from streamasr.kiosk.reloading import TopicWatcher
 from streamasr.kiosk.station import Station
@@ -36,18 +36,18 @@ def run_kiosk(config: Config, when_loaded: Callable[[], threading.Event]) -> Non
         # Ports come before the models: a clash is reported at once, and subscribers are connected by `ready`.
         publisher = Publisher(*config.publish, keys=config.keys, insecure=config.insecure)
         stack.enter_context(closing(publisher))
-        control = config.control and stack.enter_context(bind(config.control, "control"))
-        metrics = config.metrics and stack.enter_context(bind(config.metrics, "metrics"))
+        control = config.control and stack.enter_context(bind(*config.control, "Give control another port."))
+        metrics = config.metrics and stack.enter_context(bind(*config.metrics, "Give metrics another port."))
         health = _assemble(config, publisher, stack)
         stop = when_loaded()
         log.info(
             "Publishing %s on %s", "topics" if config.topics_only else "events", " ".join(publisher.endpoints)
         )
         if control:
-            stack.enter_context(serving(control_app(health, config.origins), control))
+            stack.enter_context(serve_app(control_app(health, config.origins), control))
             log.info("Mute, health and metrics are at %s", url_of(control))
         if metrics:
-            stack.enter_context(serving(health_app(health), metrics))
+            stack.enter_context(serve_app(health_app(health), metrics))
             log.info("Health and metrics are at %s", url_of(metrics))
         tasks: list[tuple[str, Task]] = [
             *((one.config.name, partial(one.run, config.backend)) for one in health.stations),

@@ -32,7 +32,7 @@ def stamp(path: Path) -> Stamp:
 def keep_spare(path: Path, proven: Stamp) -> None:
     """Copies the file if it is still the one that was `proven` good. Its texts are left out, as they too
     may be what goes wrong."""
-    spare = spare_of(path)
+    spare = _spare_of(path)
     with suppress(OSError, UnicodeError, StreamasrError):  # no reason to stop listening
         document = read_toml(path, "topic file")
         if stamp(path) != proven:
@@ -52,13 +52,13 @@ def load_or_spare[Loaded](path: Path, load: Callable[[Path], Loaded]) -> tuple[L
         return load(path), True
     except StreamasrError as mistake:
         try:
-            loaded = load(spare_of(path))
+            loaded = load(_spare_of(path))
         except StreamasrError:
             raise mistake from None
         log.warning("Starting with the last good topics. %s", mistake)
         return loaded, False
 
 
-def spare_of(path: Path) -> Path:
+def _spare_of(path: Path) -> Path:
     name = hashlib.sha256(os.fsencode(path.absolute())).hexdigest()[:16]
     return cache_root() / "spare-topics" / f"{name}.toml"
