@@ -112,6 +112,15 @@ def test_commands_parse(page):
                 assert not isinstance(error, UnknownCommandError | UnknownOptionError), token.content
 
 
+def test_every_option_is_in_the_manual():
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    root = command_line([])
+    for command in (name for name in root if not name.startswith("-")):
+        for argument in root[command].assemble_argument_collection():
+            if argument.show and argument.name.startswith("--"):
+                assert re.search(rf"{argument.name}(?![\w-])", manual), (command, argument.name)
+
+
 @each_page
 def test_scripts_have_the_options_that_are_shown(page):
     """By their source, as importing them takes long."""

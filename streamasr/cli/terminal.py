@@ -5,9 +5,10 @@ import logging
 import os
 import re
 import sys
-import unicodedata
 from pathlib import Path
 from typing import TextIO
+
+from rich.cells import cell_len, split_text
 
 ERASE_LINE = "\r\x1b[K"
 BOLD, DIM, PLAIN = "\x1b[1m", "\x1b[2m", "\x1b[0m"
@@ -26,14 +27,8 @@ def is_terminal(file: TextIO) -> bool:
 
 def tail(text: str, columns: int) -> str:
     """The end of the text, so that it fits: a line that wraps cannot be erased in place."""
-    widths = [2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text]
-    if (width := sum(widths)) <= columns:
-        return text
-    start = 0
-    while start < len(text) and width >= columns:
-        width -= widths[start]
-        start += 1
-    return "…" + text[start:]
+    excess = cell_len(text) - columns
+    return "…" + split_text(text, excess + 1)[1] if excess > 0 else text
 
 
 class _OneLine(logging.Formatter):

@@ -67,7 +67,7 @@ def _events(endpoint: str, timeout: float, keys: Path | str | None) -> Generator
 class _Subscription(ExitStack):
     def __init__(self, endpoint: str, keys: Path | str | None) -> None:
         super().__init__()
-        context = zmq.Context.instance()
+        context: zmq.Context = zmq.Context.instance()
         with ExitStack() as stack:
             self._reports = stack.enter_context(context.socket(zmq.PAIR))
             self._socket = socket = stack.enter_context(context.socket(zmq.SUB))

@@ -13,7 +13,7 @@ def background(threads: int = 1) -> ThreadPoolExecutor:
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def give_way() -> None:
