@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamasr.language.corpus import END, START, Corpus
+from streamasr.language.corpus import START, Corpus
 from streamasr.language.ngrams import NEVER, NGrams, Order
 from streamasr.units import Floats, Ints
 
@@ -56,26 +56,31 @@ def smooth(tokens: Ints, order: int) -> Smoothed:
 
 def _count_ngrams(tokens: Ints, order: int) -> tuple[Ints, Ints, Ints, Ints, list[int]]:
     """Each trie node's token, parent, suffix and count, and where the nodes of each order end."""
-    vocabulary = int(tokens.max()) + 1
     levels = [np.zeros((4, 1), np.int32)]
     level_ends = [1]
-    # One n-gram for each position in `tokens` where one of this order ends.
+    # Where in `tokens` each n-gram ends, sorted by its node. A stable sort by the token before it then
+    # sorts those that are one longer.
     positions = np.arange(len(tokens), dtype=np.int32)
-    parents, node_at = np.zeros((2, len(tokens)), np.int32)
-    for _ in range(order):
-        keys, numbers, counts = np.unique(
-            parents.astype(np.int64) * vocabulary + tokens[positions], return_inverse=True, return_counts=True
-        )
-        suffixes = np.empty_like(keys)
-        suffixes[numbers] = node_at[positions]
-        node_at[positions] = level_ends[-1] + numbers
-        del numbers  # as long as the text, and the next sort needs the room
-        levels.append(np.array([keys % vocabulary, keys // vocabulary, suffixes, counts], np.int32))
-        level_ends.append(level_ends[-1] + len(keys))
-        positions = positions[tokens[positions] != END] + 1
-        parents = node_at[positions - 1]
+    nodes, node_at = np.zeros((2, len(tokens)), np.int32)
+    for back in range(order):
+        oldest, places = _stable_sort(tokens[positions - back])
+        positions, suffixes = positions[places], nodes[places]
+        is_new = (np.diff(oldest, prepend=-1) != 0) | (np.diff(suffixes, prepend=-1) != 0)
+        firsts = np.flatnonzero(is_new)
+        ends, counts = positions[firsts], np.diff(firsts, append=len(positions))
+        levels.append(np.array([tokens[ends], node_at[ends - 1], suffixes[firsts], counts], np.int32))
+        node_at[positions] = nodes = level_ends[-1] - 1 + np.cumsum(is_new, dtype=np.int32)
+        level_ends.append(level_ends[-1] + len(firsts))
+        positions, nodes = positions[oldest != START], nodes[oldest != START]
     token, parent, suffix, count = np.concatenate(levels, axis=1)
     return token, parent, suffix, count, level_ends
+
+
+def _stable_sort(values: Ints) -> tuple[Ints, Ints]:
+    """The sorted values, and where each was. On millions, several times as quick as `argsort`."""
+    packed = values.astype(np.int64) << 32 | np.arange(len(values))
+    packed.sort()
+    return (packed >> 32).astype(np.int32), packed.astype(np.int32)
 
 
 def _discounts(counts: Ints) -> np.ndarray:
