@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
+from streamasr.atomic import replacing
 from streamasr.cli.formats import Format
 from streamasr.errors import StreamasrError
 
@@ -48,9 +49,8 @@ class OutputFolder:
         """Empties the buffer. A part of the results must not pass for the whole at the next run."""
         path = self._paths[audio]
         path = path.with_stem(f"{path.stem}.incomplete") if is_damaged else path
-        unfinished = path.with_name(f".{path.name}.unfinished")
-        unfinished.write_text(self.buffer.getvalue(), "utf-8")
-        unfinished.replace(path)
+        with replacing(path) as unfinished:
+            unfinished.write_text(self.buffer.getvalue(), "utf-8")
         log.info("Wrote %s.", path)
         self.buffer.seek(0)
         self.buffer.truncate()
