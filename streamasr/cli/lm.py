@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def lm(
-    *texts: Annotated[Path, Parameter(help="Plain text or Markdown, in UTF-8.")],
+    *texts: Annotated[Path, Parameter(help="Plain text, Markdown or subtitles, in UTF-8.")],
     topics: Annotated[Path | None, Parameter(help="Also read the text that this topic file names.")] = None,
     output: Annotated[
         Path | None, Parameter(alias="-o", help="The ARPA file to write; it may end .gz, .bz2 or .xz.")
