@@ -1,4 +1,6 @@
 import random
+import subprocess
+import sys
 
 import pytest
 from hypothesis import example, given
@@ -52,6 +54,13 @@ def test_words_match_however_they_are_written(db, query, text, start):
 def test_a_name_is_found_by_its_sound_across_words(db):
     (hit,) = search(db, "Gilchrist")
     assert (hit.match, hit.text, hit.start, hit.end, hit.speaker) == ("sound", "Gill Crest", 304, 306, None)
+
+
+def test_a_search_does_not_wait_for_numba(db):
+    assert search(db, "Gilchryst")  # letter-to-sound is now in the cache
+    command = [sys.executable, "-X", "importtime", "-m", "streamasr", "search", "Gilchryst", "--db", db]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "[Gill Crest]" in result.stdout and "numpy" in result.stderr and "numba" not in result.stderr
 
 
 def test_a_name_that_only_the_first_pass_heard_is_found(db):

@@ -67,4 +67,5 @@ def edits(said: Sequence[str], heard: Sequence[str]) -> Iterator[Edit]:
     for run in Levenshtein.opcodes(reference, hypothesis, score_hint=abs(len(said) - len(heard))):
         in_said, in_heard = run.src_end - run.src_start, run.dest_end - run.dest_start
         for step in range(max(in_said, in_heard)):
-            yield Edit(run.tag, run.src_start + min(step, in_said), run.dest_start + min(step, in_heard))
+            places = run.src_start + min(step, in_said), run.dest_start + min(step, in_heard)
+            yield Edit(run.tag, *places)  # type: ignore[arg-type]
