@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from itertools import chain, groupby
 from typing import Any
 
+import numpy as np
+
 from streamasr import __version__
 from streamasr.acoustic.scorer import HURRIED_STEP, USUAL_STEP, Scored, Scorer
 from streamasr.acoustic.sounds import Change, SoundTracker
@@ -25,6 +27,7 @@ from streamasr.search.segmenter import Excerpt, Gate, Segmenter, Transcript, fra
 from streamasr.units import FRAME_SAMPLES, SAMPLE_RATE, Decibels, Floats, Seconds
 
 _SLICE_SAMPLES = 10 * SAMPLE_RATE  # a long chunk is analysed in pieces, to bound memory
+_NO_SAMPLES = np.empty(0, np.float32)
 _MOST_UNFINISHED = 8  # finals; each holds up to 15 MB of scores
 _MOST_UNFINISHED_LIVE = 3
 _SWITCH_PATIENCE_SECONDS = 15.0  # for a pause in which to change engines
@@ -55,7 +58,7 @@ class Recognizer:
     ) -> None:
         if engine and topics is not None:
             raise StreamasrError("Give the topics to the Engine, not to a Recognizer that uses it.")
-        self._converter = Converter(rate, channels, dereverberate=dereverberate)
+        self._converter, self._dryer = Converter(rate, channels), Converter(dereverberate=dereverberate)
         engine = engine or Engine(topics)
         if not 0 <= details.alternatives <= MOST_ALTERNATIVES:
             raise StreamasrError(
@@ -74,9 +77,10 @@ class Recognizer:
         self._announcer = Announcer(engine.new_spotter(), live)
         self._wanted: tuple[Engine, Seconds] = engine, 0.0  # and by when
         self._stream, self._is_live = stream, live
-        self._seq = self._samples = self._skipped_revisions = 0
+        self._held = _NO_SAMPLES
+        self._seq = self._samples = self._due_samples = self._skipped_revisions = 0
         self._time: Seconds = 0.0  # as far as the search has come
-        self._is_finished = False
+        self._is_finished = self._is_resting = False
 
     @property
     def hurry(self) -> bool:
@@ -107,7 +111,8 @@ class Recognizer:
     def feed(self, chunk: Chunk) -> list[Event]:
         """Takes 16-bit little-endian bytes, or an int16 or float array of shape (n,) or (n, channels)."""
         self._check_open()
-        return self._numbered(self._hear(self._converter.convert(chunk)))
+        self._hold(self._converter.convert(chunk))
+        return self._numbered(self._hear() if self._samples >= self._due_samples else self._report(()))
 
     def skip(self, duration: Seconds) -> list[Event]:
         """Accounts for audio that was lost. It ends the utterance, and later times stay true."""
@@ -176,14 +181,26 @@ class Recognizer:
         self._seq += 1
         return event
 
-    def _hear(self, samples: Floats) -> Iterator[Event]:
+    def _hold(self, samples: Floats) -> None:
+        """Until they could complete a block: small chunks cost far more one by one than together."""
+        self._held = np.concatenate([self._held, samples])
         self._samples += len(samples)
+
+    def _hear(self) -> Iterator[Event]:
+        samples, self._held = self._held, _NO_SAMPLES
         for start in range(0, len(samples), _SLICE_SAMPLES):
-            yield from self._search(self._scorer.push(samples[start : start + _SLICE_SAMPLES]))
+            dry = self._dryer.convert(samples[start : start + _SLICE_SAMPLES])
+            yield from self._search(self._scorer.push(dry))
+        block, ahead = self._scorer.step
+        self._due_samples = (frame_at(self._time) + block + ahead) * FRAME_SAMPLES
+        if self._is_resting:  # the first word after a rest has to wait for its look-ahead anyway
+            self._due_samples = self._samples + ahead * FRAME_SAMPLES
         yield from self._report(())
 
     def _drain(self) -> Iterator[Event]:
-        yield from self._hear(self._converter.flush())
+        self._hold(self._converter.flush())
+        yield from self._hear()
+        yield from self._search(self._scorer.push(self._dryer.flush()))
         yield from self._search(self._scorer.flush())
         self._report_sounds(self._sounds.decide())
         yield from self._report(self._segmenter.close())
@@ -191,7 +208,7 @@ class Recognizer:
 
     def _search(self, blocks: Iterable[Scored]) -> Iterator[Event]:
         for block in blocks:
-            self._time = seconds(block.end)
+            self._time, self._is_resting = seconds(block.end), not len(block.scores)
             self._report_sounds(self._sounds.push(block))
             yield from self._report(self._segmenter.push(block))
             if self._adapter:
