@@ -41,7 +41,7 @@ def _save_encoder(ops: OnnxOperations, encoder: Half, decoder_layers: int, folde
     outputs: dict[str, str] = {}
     for layer in range(decoder_layers):
         keys, values = ops.by_head(ops.linear(audio, f"{layer}.audio_keys_values"), 2)
-        outputs |= {f"audio_keys.{layer}": ops.transposed(keys), f"audio_values.{layer}": values}
+        outputs |= {f"audio_keys.{layer}": keys, f"audio_values.{layer}": ops.transposed(values)}
     ops.save(outputs, folder / "encoder.onnx")
 
 

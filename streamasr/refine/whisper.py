@@ -123,4 +123,4 @@ def _compiled(model: str | os.PathLike[str]) -> Path:
             compile_whisper(source, folder)
 
     digest = hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]
-    return cached_folder(f"second-pass-model-v1-{digest}", build, one_of_many=True)
+    return cached_folder(f"second-pass-model-v2-{digest}", build, one_of_many=True)

@@ -99,13 +99,14 @@ class OnnxOperations:
         queries, keys, values = self.by_head(queries_keys_values, 3)
         keys = self.transposed(keys)
         if not self._remembers:
-            return self.attend_to(queries, keys, values, self.input("bias"))
+            shares = self._shares(self._logits(queries, keys), self.input("bias"))
+            return self._by_row(self.node("MatMul", shares, values))
         # Past and new rows are multiplied apart: joining them would copy the whole past at every step.
         self._outputs |= {f"new_keys.{layer}": keys, f"new_values.{layer}": values}
         past_keys = self.input(f"keys.{layer}", [self._heads, HEAD_WIDTH, "past"])
         past_values = self.input(f"values.{layer}", [self._heads, "past", HEAD_WIDTH])
         logits = [self._logits(queries, part) for part in (past_keys, keys)]
-        shares = self.node("Softmax", self.add(self.node("Concat", *logits, axis=2), self.input("bias")))
+        shares = self._shares(self.node("Concat", *logits, axis=2), self.input("bias"))
         sizes = self.node("Concat", *(self.node("Shape", part, start=2) for part in logits), axis=0)
         past_shares, new_shares = self._add_node("Split", [shares, sizes], 2, {"axis": 2})
         return self._by_row(
@@ -113,8 +114,10 @@ class OnnxOperations:
         )
 
     def attend_to(self, queries: str, keys: str, values: str, bias: str) -> str:
-        shares = self.node("Softmax", self.add(self._logits(queries, keys), bias))
-        return self._by_row(self.node("MatMul", shares, values))
+        """A few queries, and many keys [heads, rows, 64] and values [heads, 64, rows]. A product copies its
+        second operand, so the large one goes first."""
+        shares = self._shares(self.transposed(self._logits(keys, self.transposed(queries))), bias)
+        return self._by_row(self.transposed(self.node("MatMul", values, self.transposed(shares))))
 
     def by_head(self, x: str, parts: int) -> list[str]:
         """Each of the parts that lie side by side in `x`, as [heads, rows, 64]."""
@@ -122,8 +125,11 @@ class OnnxOperations:
         x = self.node("Transpose", x, perm=[1, 0, 2])
         return self._add_node("Split", [x, [self._heads] * parts], parts, {}) if parts > 1 else [x]
 
-    def transposed(self, keys: str) -> str:
-        return self.node("Transpose", keys, perm=[0, 2, 1])
+    def transposed(self, x: str) -> str:
+        return self.node("Transpose", x, perm=[0, 2, 1])
+
+    def _shares(self, logits: str, bias: str) -> str:
+        return self.node("Softmax", self.add(logits, bias))
 
     def _logits(self, queries: str, keys: str) -> str:
         return self.node("FusedMatMul", queries, keys, alpha=HEAD_WIDTH**-0.5, domain=_FUSED)
