@@ -76,9 +76,11 @@ class Announcer:
         return self._spotter.topic if self._spotter else None
 
     def replace_spotter(self, spotter: Spotter | None) -> list[Event]:
-        """Ends the current topic, which the new spotter may not have."""
-        had_topic, self._spotter = self.topic is not None, spotter
-        return [Topic(topic=None, score=0.0, time=self._time, keywords=[])] if had_topic else []
+        """The current topic ends only if the new spotter lacks it, or all its keywords that were heard."""
+        if spotter and self._spotter:
+            spotter.take_over(self._spotter)
+        topic, self._spotter = self.topic, spotter
+        return [Topic(topic=None, score=0.0, time=self._time, keywords=[])] if topic != self.topic else []
 
     def events(self, allowed_unfinished: float) -> Iterator[Event]:
         """All that can be said now, after waiting until no more than so many finals are unfinished."""
