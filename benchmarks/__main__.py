@@ -1,5 +1,6 @@
 """python -m benchmarks DATA"""
 
+import re
 import sys
 import time
 from collections.abc import Sequence
@@ -94,6 +95,10 @@ def measure(
     possible = list(PARTS) if data.is_dir() else _FOR_ANY_MANIFEST
     if wrong := [part for part in only if part not in possible]:
         raise StreamasrError(f"There is no part {wrong[0]} for {data}. Choose from {', '.join(possible)}.")
+    try:
+        re.compile(rows)
+    except re.PatternError as error:
+        raise StreamasrError(f"--rows is no regular expression: {error}.") from error
     manifest = data / "speech/kiosk" if data.is_dir() else data
     bench = Bench(data, manifest, minutes, sizes, acoustic_model, music)
     if far_field:
@@ -103,13 +108,19 @@ def measure(
     for part in only or (possible if data.is_dir() else ["peers"]):
         began = time.monotonic()
         for table in resolve_name(f"benchmarks.{PARTS[part]}")(bench):
-            print(table.heading())
-            for line in table.measured(rows):
-                print(line, flush=True)
-            print(f"\n{table.note}".rstrip(), end="\n\n", flush=True)
-            if write:
-                tables.write(table, write)
+            _report(table, rows, write)
         print(f"{part} took {(time.monotonic() - began) / 60:.1f} minutes.", file=sys.stderr)
+
+
+def _report(table: tables.Table, rows: str, folder: Path | None) -> None:
+    print(table.heading())
+    try:
+        for line in table.measured(rows):
+            print(line, flush=True)
+        print(f"\n{table.note}".rstrip(), end="\n\n", flush=True)
+    finally:  # a row that fails must not lose those before it
+        if folder:
+            tables.write(table, folder)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks.data import Clip, Recording, openings, read_set, timed
 from streamasr import Engine
+from streamasr.errors import StreamasrError
 from streamasr.units import Seconds
 
 
@@ -30,7 +31,9 @@ class Bench:
     def clips(self, usual_minutes: float) -> list[Clip]:
         """The start of the manifest."""
         clips = (timed(one, self.first_pass) for one in read_set(self.manifest))
-        return list(openings(clips, self.seconds(usual_minutes)))
+        if not (taken := list(openings(clips, self.seconds(usual_minutes)))):
+            raise StreamasrError(f"{self.manifest} has no audio.")
+        return taken
 
     @cached_property
     def kiosk(self) -> Clip:

@@ -31,8 +31,8 @@ def large_inputs(bench: Bench) -> Iterator[Table]:
 
     table = Table("large-inputs", "Large input", *COLUMNS)
     table.offer("`lm --mix`, 10 kB", model, 10_000, "--mix")
-    for megabytes in (10, 100):
-        table.offer(f"`lm`, {megabytes} MB", model, megabytes * 10**6)
+    table.offer("`lm`, 10 MB", model, 10**7)
+    table.offer("`lm --max-ngrams 5000000`, 100 MB", model, 10**8, "--max-ngrams", "5000000")  # else refused
     for name in ("transcribe", "index", "align"):
         table.offer(f"`{name}`, three hours", three_hours, name)
     yield table
