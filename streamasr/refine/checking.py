@@ -1,7 +1,6 @@
 """Checks Whisper's words against the first pass's scores, which also give them their times."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +22,6 @@ from streamasr.units import Floats
 _LEAST_SUPPORT, _LEAST_AGREEMENT = -0.3, 0.1
 _STRAY_WORDS, _STRAY_CONFIDENCE = 3, 0.4
 _BAD_FIT, _STRONG_DISAGREEMENT = -1.0, 0.6
-_MISSED_WORDS, _MISSED_CONFIDENCE = 3, 0.7  # so many in a row, this sure on average, were really said
 
 
 class Checked(NamedTuple):
@@ -116,16 +114,3 @@ def is_invented(said: Sequence[Checked]) -> bool:
     is_stray = len(said) <= _STRAY_WORDS and min(one.word.confidence for one in said) < _STRAY_CONFIDENCE
     is_contradicted = mean.fit < _BAD_FIT and mean.disagreement > _STRONG_DISAGREEMENT
     return mean.agreement < _LEAST_AGREEMENT and (is_stray or is_contradicted)
-
-
-def with_missed_words(checked: Sequence[Checked], first_pass: Sequence[Word]) -> list[Checked]:
-    """Whisper sometimes leaves out a whole phrase. The first pass's words take its place."""
-    merged = list(checked)
-    for is_covered, group in groupby(
-        first_pass, lambda word: any(_overlap(word, c.word) > 0 for c in checked)
-    ):
-        run = list(group)
-        is_sure = sum(word.confidence for word in run) >= _MISSED_CONFIDENCE * len(run)
-        if not is_covered and is_sure and (len(run) >= _MISSED_WORDS or not checked):
-            merged += [Checked(word, [word]) for word in run]
-    return sorted(merged, key=lambda one: one.word.start)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamasr.language.lexicon import Lexicon
-from streamasr.refine.checking import Checked, Checker, is_invented, with_missed_words
+from streamasr.refine.checking import Checked, Checker, is_invented
 from streamasr.refine.draft import Draft
 from streamasr.refine.greedy import Written, write
+from streamasr.refine.omissions import omitted_parts, with_missed_words
 from streamasr.refine.splicing import choose_splices, sound_gain
 from streamasr.refine.suspects import Suspect, Suspects
 from streamasr.refine.whisper import Hearing, Whisper
@@ -27,6 +28,12 @@ class Reviser:
         self._checker, self._suspects = Checker(lexicon, phrases), Suspects(phrases)
 
     def revise(self, excerpt: Excerpt, hearing: Hearing) -> list[Checked]:
+        said = self._transcribe(excerpt, hearing)
+        for part in list(omitted_parts(said, excerpt)):
+            said += self._transcribe(part, Hearing(self.whisper, np.concatenate(part.samples), hearing.run))
+        return with_missed_words(said, excerpt.words)
+
+    def _transcribe(self, excerpt: Excerpt, hearing: Hearing) -> list[Checked]:
         tokens, scores = self.whisper.tokens, np.array(excerpt.scores)
         limit = _SPARE_TOKENS + math.ceil(_TOKENS_A_SECOND * len(scores) * FRAME_SECONDS)
         written = write(hearing, tokens, Draft(excerpt.words, tokens), limit)
@@ -34,7 +41,7 @@ class Reviser:
         if (with_keywords := self._with_keywords(written, checked, excerpt, scores, hearing)) != written:
             checked = self._checker.check(with_keywords, excerpt, scores)
         said = [one for one in checked if one]
-        return with_missed_words([] if is_invented(said) else said, excerpt.words)
+        return [] if is_invented(said) else said
 
     def _with_keywords(
         self,

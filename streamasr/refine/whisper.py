@@ -42,7 +42,7 @@ class Hearing:
     """One utterance, encoded, and the tokens that the decoder has read of it so far."""
 
     def __init__(self, whisper: Whisper, samples: Floats, run: RunOptions | None = None) -> None:
-        self._whisper, self._run = whisper, run
+        self._whisper, self.run = whisper, run
         bands = next(entry.shape[1] for entry in whisper.encoder.get_inputs() if entry.name == "mel")
         stand_ins = _FEW_STAND_INS if whisper.embeddings.shape[1] in _WIDTHS_FOR_FEW else _MANY_STAND_INS
         inputs = _encoder_inputs(samples, bands, stand_ins)
@@ -68,7 +68,7 @@ class Hearing:
             "first_scored": np.array([len(tokens) - scored]),
         }
         names = ["log_probabilities", *(f"new_{name}" for name in self._past)]
-        scores, *self._new = self._whisper.decoder.run(names, inputs | self._audio | self._past, self._run)
+        scores, *self._new = self._whisper.decoder.run(names, inputs | self._audio | self._past, self.run)
         return scores
 
     def keep(self, count: int) -> None:

@@ -7,7 +7,7 @@ import pytest
 
 from streamasr import Engine, Recognizer
 from streamasr.events import Final, Keyword, Partial, Topic
-from streamasr.refine.greedy import Written
+from streamasr.refine.greedy import Written, write
 from tests.synthesis import JOHN, in_room, say, silence, track
 from tests.transcripts import final_words, of_type, recognize, text_of, word_errors
 
@@ -136,7 +136,15 @@ def test_lost_audio_does_not_use_up_the_wait_for_a_final(engine, talk):
     assert text_of(recognizer.wait()) == FIRST
 
 
-def test_a_phrase_that_whisper_leaves_out_is_kept(engine):
+def test_a_phrase_that_whisper_leaves_out_is_heard_again_alone(engine):
+    omitting = iter([lambda *_: [Written(word, -0.3) for word in SECOND.split()], write])
+    with patch("streamasr.refine.reviser.write", lambda *arguments: next(omitting)(*arguments)):
+        (final,) = of_type(recognize(engine, say(f"{FIRST[:-1]}, {SECOND}")), Final)
+    assert final.text.startswith(FIRST[:-1]) and final.text.endswith(SECOND)  # the capitals are Whisper's
+    assert all(earlier.end <= later.start for earlier, later in pairwise(final.words))
+
+
+def test_a_phrase_that_whisper_leaves_out_twice_is_the_first_passes(engine):
     with whisper_writing(SECOND):
         assert word_errors(f"{FIRST} {SECOND}", recognize(engine, say(f"{FIRST[:-1]}, {SECOND}"))) <= 2
 
