@@ -85,8 +85,9 @@ def _costs(*sounds: Floats) -> Cells:
 
 
 def _cost(frames: Floats) -> float:
-    Converter(channels=frames.shape[1]).convert(frames[: 5 * SAMPLE_RATE])  # loads the kernels
-    converter, began = Converter(channels=frames.shape[1]), time.process_time()
+    trial, converter = (Converter(channels=frames.shape[1], dereverberate=True) for _ in range(2))
+    trial.convert(frames[: 5 * SAMPLE_RATE])  # loads the kernels
+    began = time.process_time()
     for start in range(0, len(frames), _BLOCK_SAMPLES):
         converter.convert(frames[start : start + _BLOCK_SAMPLES])
     return (time.process_time() - began) * SAMPLE_RATE / len(frames)
