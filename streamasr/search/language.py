@@ -77,7 +77,7 @@ def open_language(arrays: dict[str, np.ndarray]) -> tuple[Graph, Vocabulary]:
 
 def _build(lexicon: Lexicon, arpa: Path | None, texts: Sequence[Path]) -> dict[str, np.ndarray]:
     text = read_corpus(texts, lexicon) if texts else None  # first, so that a bad file is refused at once
-    ngrams = background.read_background(arpa)
+    ngrams = (background.kept_background if text else background.read_background)(arpa)
     if not any(map(_is_word, ngrams.vocabulary)):
         raise StreamasrError(f"{arpa} has no word that can be pronounced.")
     if text:
