@@ -59,6 +59,21 @@ def test_distant_speech_is_recognized_with_its_times(events):
     assert np.median([word.confidence for word in final_words(events)]) > 0.8
 
 
+def test_holding_small_chunks_back_delays_no_word(engine):
+    audio = track(2.1, say(FIRST), 3.3, say("Yes."), 3.05, say(SECOND), 1)
+
+    def arrivals():
+        recognizer = Recognizer(engine=engine)
+        fed = (recognizer.feed(audio[start : start + 320]) for start in range(0, len(audio), 320))
+        return [
+            (at, event.text) for at, events in enumerate(fed) for event in of_type(events, Partial | Final)
+        ]
+
+    held = arrivals()
+    with patch.object(Recognizer, "_due_samples", property(lambda _: 0, lambda *_: None), create=True):
+        assert held and held == arrivals()
+
+
 def test_events_follow_their_rules(events):
     assert isinstance(events[0], Ready)
     assert [(event.stream, event.seq) for event in events] == [("kitchen", seq) for seq in range(len(events))]
