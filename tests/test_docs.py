@@ -196,7 +196,7 @@ def test_python_runs(example, smallest_model, capsys):
 @each_page
 def test_links_lead_somewhere(page):
     for token in tokens(page):
-        link = token.attrs.get("href")
+        link = token.attrs.get("href") or token.attrs.get("src")
         if link and "://" not in link:
             name, _, anchor = link.partition("#")
             target = page.parent / name if name else page
