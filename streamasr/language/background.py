@@ -16,7 +16,7 @@ from streamasr.language.pruning import prune
 from streamasr.language.sphinx_trie import read_sphinx_trie
 from streamasr.sphinx import model_file
 
-SUPPLEMENT_WEIGHT = 0.5  # of the model that models/supplement.py trains on novels and conversation
+SUPPLEMENT_WEIGHT = 0.6  # of the model that models/supplement.py trains on books and conversation
 
 _MAX_TEXT_WEIGHT = 0.3
 _WORDS_FOR_HALF_WEIGHT = 1_000
