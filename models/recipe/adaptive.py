@@ -14,7 +14,7 @@ from models.recipe.scenes import make_takes
 from models.recipe.tape import Speech, Surroundings
 from models.recipe.torch_operations import TorchLayers
 from streamasr.acoustic.network import bottleneck
-from streamasr.acoustic.phones import FILLER_SENONES, SENONES
+from streamasr.acoustic.phones import SENONES
 from streamasr.adapt.space import Space
 from streamasr.units import Floats
 
@@ -64,11 +64,6 @@ def fit_space(trained: dict[str, Floats], heard: Sequence[Sitting]) -> dict[str,
     within = np.cov(residuals.T)
     within += 1e-6 * within.trace() * np.eye(len(within))
     rotation = scipy.linalg.eigh(np.cov(means[senones].T), within)[1][:, ::-1][:, :DIMENSIONS]
-    if "space.means" in trained:  # keep its axes, in which stored profiles are written
-        common = np.exp(trained["log_prior"] / 2)[:, None]
-        common[list(FILLER_SENONES)] = 0
-        new, old = (common * (one - one.mean(0)) for one in (means @ rotation, trained["space.means"]))
-        rotation = rotation @ scipy.linalg.orthogonal_procrustes(new, old)[0]
     variances = by_senone((residuals @ rotation) ** 2, 1, _VARIANCE_PRIOR_FRAMES)
     arrays = {
         "rotation": rotation,

@@ -4,7 +4,6 @@ import logging
 import random
 import time
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 import torch
@@ -24,7 +23,6 @@ from models.recipe.forward import (
 from models.recipe.optimiser import Optimiser
 from models.recipe.replay import Replay
 from models.recipe.scenes import Scenes, make_scenes
-from models.recipe.sequence import SequenceLoss
 from models.recipe.tape import NOISE, PAUSE, Speech, Surroundings
 from models.recipe.teacher import Teacher
 from streamasr.acoustic.network import BOTTLENECK, TAPPED_LAYERS, TRAIT_LAYERS, with_updates
@@ -37,7 +35,6 @@ log = logging.getLogger(__name__)
 
 _RANK, _HIDDEN = 96, 512
 _REPORTS, _CHECKS = 10, 2
-_COUNTED_BATCHES = 200
 _HEAD_STEPS, _HEAD_BATCH_SHARE = 3, 0.6  # for each new batch, and of its frames
 
 
@@ -49,7 +46,6 @@ class Schedule:
     dropout: float = 0.1
     imitation: float = 2.0  # the weight of the teacher's loss
     head_only: bool = False  # the encoder stays as it is
-    sequence: float = 0  # the weight of the sequence loss
     keeps_traits: bool = False  # so do the layers that the trait head reads
 
     def learns(self, name: str) -> bool:
@@ -92,11 +88,6 @@ class Trainer:
         self._teacher = Teacher(self._encoder)
         self._trained = on_device(start or self._initial(), self._device)
         self._trained["log_prior"] = _log_prior(speech)
-
-    @cached_property
-    def _sequences(self) -> SequenceLoss:
-        batches = (make_scenes(self._speech, self._around, Schedule.batch) for _ in range(_COUNTED_BATCHES))
-        return SequenceLoss((by_frame(scenes.senones) for scenes in batches), self._trained["log_prior"])
 
     def _initial(self) -> dict[str, Tensor]:
         trained = {}
@@ -156,13 +147,8 @@ class Trainer:
     def _whole_loss(self, schedule: Schedule) -> Tensor:
         scenes = make_scenes(self._speech, self._around, schedule.batch)
         targets, *taps = self._encode(scenes, *random.choice(STEPS), schedule.dropout)
-        posteriors = log_posteriors(self._trained, taps)
-        loss = cross_entropy(posteriors, targets)
-        if schedule.imitation:
-            loss = loss + schedule.imitation * self._teacher.loss(scenes.dry, taps[-1])
-        if schedule.sequence:
-            loss = loss + schedule.sequence * self._sequences.loss(posteriors, targets)
-        return loss
+        imitation = self._teacher.loss(scenes.dry, taps[-1]) if schedule.imitation else 0
+        return self._loss(targets, *taps) + schedule.imitation * imitation
 
     def _resume(self, optimiser: Optimiser, checkpoint: Path) -> tuple[int, float]:
         state = torch.load(checkpoint, self._device)

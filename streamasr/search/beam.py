@@ -28,11 +28,12 @@ PROGRESS = np.dtype([("frame", "i4"), ("tokens", "i4"), ("word_ends", "i4"), ("f
 class SearchSettings(NamedTuple):
     """Scores are natural logs on the language model's scale."""
 
-    beam: float = 16.0
-    word_beam: float = 8.0
-    max_tokens: int = 1200
-    max_word_ends: int = 40  # in a frame
-    skip: float = -0.5  # for jumping a state: a phone can be shorter than three 20 ms frames
+    beam: float = 17.0
+    word_beam: float = 10.0
+    max_tokens: int = 2000
+    max_word_ends: int = 60  # in a frame
+    acoustic_weight: float = 0.88
+    skip: float = 0.0  # for jumping a state: many phones are shorter than three 20 ms frames
     word_penalty: float = -0.5
     filler_penalty: float = -1.0
 

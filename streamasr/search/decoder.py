@@ -55,7 +55,9 @@ class Decoder:
     def advance(self, scores: Floats) -> None:
         """`scores` is [frames, senones]."""
         self._make_room(len(scores) * self.settings.max_word_ends)
-        search_frames(self._graph, self._hmms, self.settings, self._beam, scores)
+        search_frames(
+            self._graph, self._hmms, self.settings, self._beam, self.settings.acoustic_weight * scores
+        )
 
     def partial(self) -> Hypothesis:
         """The best path so far. A word counts from the start of its last phone."""

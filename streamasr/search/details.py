@@ -19,8 +19,16 @@ from streamasr.search.vocabulary import Vocabulary
 from streamasr.sphinx import model_file
 from streamasr.units import Floats
 
-_PHONE_SEARCH = SearchSettings(max_tokens=3000, max_word_ends=100, word_penalty=1.0)
-_PHONE_ACOUSTIC_WEIGHT = np.float32(2)  # a phone trigram deserves less trust than a word trigram
+# A phone trigram deserves less trust than a word trigram.
+_PHONE_SEARCH = SearchSettings(
+    beam=16.0,
+    word_beam=8.0,
+    max_tokens=3000,
+    max_word_ends=100,
+    acoustic_weight=2.0,
+    skip=-0.5,
+    word_penalty=1.0,
+)
 
 
 def describe(
@@ -44,7 +52,7 @@ def describe(
 def _phones(scores: Floats, first: int) -> list[Word]:
     graph, vocabulary = _phone_language()
     decoder = Decoder(graph, vocabulary, _PHONE_SEARCH)
-    decoder.advance(scores * _PHONE_ACOUSTIC_WEIGHT)
+    decoder.advance(scores)
     return timed_words(decoder.final().words, vocabulary, first)
 
 

@@ -20,7 +20,7 @@ LEXICON = {
     "tune": [("T", "UW", "N")],
 }
 PAUSE = ("SIL",)
-UNPRUNED = SearchSettings(beam=500.0, word_beam=500.0, max_tokens=20_000, max_word_ends=5000)
+UNPRUNED = SearchSettings(beam=500.0, word_beam=500.0, max_tokens=20_000, max_word_ends=5000, skip=-0.5)
 
 
 def pronounce(word):
@@ -50,7 +50,8 @@ def sentence_score(sentence, model, scores):
     words = [word for word, _ in sentence if word]
     language = sum(log_probability(model, ("<s>", *words[:n]), word) for n, word in enumerate(words))
     penalties = UNPRUNED.word_penalty * len(words) + UNPRUNED.filler_penalty * (len(sentence) - len(words))
-    return language + penalties + best_score([phones for _, phones in sentence], scores, UNPRUNED.skip)
+    weighted = UNPRUNED.acoustic_weight * scores
+    return language + penalties + best_score([phones for _, phones in sentence], weighted, UNPRUNED.skip)
 
 
 @pytest.mark.parametrize(("order", "seed"), list(product([1, 2, 3, 4], range(4))))

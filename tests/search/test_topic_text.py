@@ -45,7 +45,7 @@ def test_only_the_graphs_last_used_are_kept(load, tmp_path, monkeypatch):
         load(f"Edit {edit}.")
     assert len(list(tmp_path.glob("cache/custom-*"))) == 2 * KEPT_GRAPHS  # each has a lock
     assert (tmp_path / "cache" / "search-graph-v2-0").is_dir()
-    monkeypatch.setattr(background, "read_background", lambda _: 1 / 0)
+    monkeypatch.setattr(background, "with_text", lambda *_: 1 / 0)
     load("Kept in use.")
     with pytest.raises(ZeroDivisionError):
         load("Edit 0.")
