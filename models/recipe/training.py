@@ -35,6 +35,7 @@ log = logging.getLogger(__name__)
 
 _RANK, _HIDDEN = 96, 512
 _REPORTS, _CHECKS = 10, 2
+_LEAST_HEAD_MINUTES = 10
 _HEAD_STEPS, _HEAD_BATCH_SHARE = 3, 0.6  # for each new batch, and of its frames
 
 
@@ -68,8 +69,9 @@ def plan(
     whole = replace(whole, batch=batch or 6, dropout=0, imitation=0)
     if has_head:
         return [whole]
-    head = replace(whole, minutes=minutes / 4, learning_rate=2 * learning_rate, dropout=0.15, head_only=True)
-    return [head, replace(whole, minutes=minutes - head.minutes)]
+    alone = min(minutes, max(minutes / 4, _LEAST_HEAD_MINUTES))
+    head = replace(whole, minutes=alone, learning_rate=2 * learning_rate, dropout=0.15, head_only=True)
+    return [head, replace(whole, minutes=minutes - alone)] if alone < minutes else [head]
 
 
 def _log_prior(speech: Speech) -> Tensor:
