@@ -60,7 +60,7 @@ def new_beam(settings: SearchSettings, cache: BranchCache) -> Beam:
     return Beam(
         progress=np.zeros(1, PROGRESS),
         tokens=np.empty(capacity, TOKEN),
-        slots=np.empty(1 << capacity.bit_length(), np.int32),
+        slots=np.empty(4 << capacity.bit_length(), np.int32),  # mostly empty, so that probes are short
         exits=np.empty(capacity, EXIT),
         word_ends=np.empty(0, WORD_END_RECORD),
         cache=cache,
