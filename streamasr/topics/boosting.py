@@ -1,6 +1,7 @@
 """Puts keywords into the search graph, and makes rare ones likelier."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
@@ -21,10 +22,23 @@ def with_keywords(graph: Graph, vocabulary: Vocabulary, phrases: Sequence[Phrase
     """Also adds their words to `vocabulary`. A keyword that is likely enough already gains nothing."""
     likeliest = min(_LIKELIEST, _ALL_TOGETHER - math.log(len({phrase.keyword for phrase in phrases})))
     weights: dict[tuple[bytes, int, int], float] = {}
-    for phrase in phrases:
+    for phrase in _without_homophones(phrases, vocabulary):
         for phones, word, context, weight in _entries(phrase, vocabulary, likeliest):
             weights[phones, word, context] = max(weight, weights.get((phones, word, context), -math.inf))
     return with_entries(graph, (Entry(*key, weight) for key, weight in weights.items()))
+
+
+def _without_homophones(phrases: Sequence[Phrase], vocabulary: Vocabulary) -> list[Phrase]:
+    """A keyword's plural and possessive would share its confidence, so only the likelier is searched for."""
+
+    def likelihood(phrase: Phrase) -> tuple[bool, float, bool]:
+        last, is_name = phrase.words[-1], phrase.keyword[0].isupper()
+        return not phrase.inflected, vocabulary.unigram(last)[2], ("'" in last) == is_name
+
+    alike = defaultdict(list)
+    for phrase in phrases:
+        alike[phrase.keyword, *map(tuple, phrase.pronunciations)].append(phrase)
+    return [max(forms, key=likelihood) for forms in alike.values()]
 
 
 def _entries(phrase: Phrase, vocabulary: Vocabulary, likeliest: float) -> Iterator[Entry]:

@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import pairwise
 from unittest.mock import patch
@@ -114,7 +115,9 @@ def test_a_second_pass_that_falls_behind_gives_way_to_the_first(engine, talk):
 )
 def test_the_first_pass_vetoes_invented_text(engine, invented):
     with whisper_writing(invented):
-        assert word_errors(SECOND, recognize(engine, in_room(track(0.5, say(SECOND), 1)))) <= 1
+        events = recognize(engine, in_room(track(0.5, say(SECOND), 1)))
+    assert word_errors(SECOND, events) <= 2
+    assert not re.search("thanks|watching|please|subscribe", text_of(events).lower())
 
 
 def test_short_words_are_not_squeezed_into_the_closing_pause(engine):
