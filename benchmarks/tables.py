@@ -10,6 +10,7 @@ from filelock import FileLock
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from streamasr.atomic import replacing
 from streamasr.errors import StreamasrError
 
 Cells = Sequence[object]
@@ -71,11 +72,10 @@ def write(table: Table, folder: Path) -> None:
         before, is_closed, below = rest.partition(closing)
         if is_marked and (not is_closed or "<!-- table:" in before):
             raise StreamasrError(f"{page}: {opening} lacks its {closing}.")
-        unfinished = page.with_suffix(".unfinished")
-        unfinished.write_text(
-            f"{above}{opening}\n{table.markdown(before)}\n{closing}{below or '\n'}", "utf-8"
-        )
-        unfinished.replace(page)
+        with replacing(page) as unfinished:
+            unfinished.write_text(
+                f"{above}{opening}\n{table.markdown(before)}\n{closing}{below or '\n'}", "utf-8"
+            )
     for name, figure in table.plots.items():
         with rc_context({"svg.fonttype": "none", "svg.hashsalt": name}):  # small, and the same each time
             figure.savefig(folder / name, metadata={"Date": None})

@@ -79,7 +79,9 @@ def _build(folder: Path, build: Callable[[Path], None]) -> None:
         ) from error
 
 
-def cached_arrays(name: str, build: Callable[[], Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
+def cached_arrays(
+    name: str, build: Callable[[], Mapping[str, np.ndarray]], *, one_of_many: bool = False
+) -> dict[str, np.ndarray]:
     """Arrays from the cache, memory-mapped copy-on-write: kernels see ordinary arrays, and load no more
     than they touch."""
 
@@ -87,7 +89,7 @@ def cached_arrays(name: str, build: Callable[[], Mapping[str, np.ndarray]]) -> d
         for key, array in build().items():
             np.save(folder / f"{key}.npy", array)
 
-    paths = cached_folder(name, save).glob("*.npy")
+    paths = cached_folder(name, save, one_of_many=one_of_many).glob("*.npy")
     return {path.stem: np.asarray(np.load(path, mmap_mode="c")) for path in paths}
 
 

@@ -19,7 +19,8 @@ MAX_HEADER_BYTES, MAX_HEADER_CHUNKS = 16 * 2**20, 1_000
 _PCM, _FLOAT, _EXTENSIBLE = 1, 3, 0xFFFE
 # A writer that cannot seek back declares 0, or about 2 GiB (arecord, sox), or 4 GiB (ffmpeg).
 _UNKNOWN_LENGTHS_FROM = 0x7FF00000
-_TRAILER = re.compile(rb"\0?(?:[\w ]{4}|ID3|TAG)")  # a chunk's name or a tag, perhaps after padding
+_TRAILER = re.compile(rb"\0*(?:[\w ]{4}|ID3|TAG)")  # a chunk's name or a tag, perhaps after padding
+_LEAST_SURPLUS_BYTES = 1_024  # fewer at the end of a file are padding or litter
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,8 @@ def _sample_bytes(stream: ByteStream, declared: int | None, piped: bool) -> Iter
                 f"The file is cut off: {left} of its {declared} bytes of samples are missing."
             )
         # A writer that is piped or killed may have declared only its first blocks.
-        if len(following := stream.peek(5)) < 5 or _TRAILER.match(following):
+        wanted = 5 if piped else _LEAST_SURPLUS_BYTES
+        if len(following := stream.peek(wanted)) < wanted or _TRAILER.match(following):
             return
     yield from iter(stream.read, b"")
 

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
 
@@ -11,19 +11,21 @@ from streamasr.errors import StreamasrError
 from streamasr.events import Event, Final, Ready, Word
 
 
-class _ByFile:
-    """Gives each stream a name of its own, which is safe as a field."""
+def new_file_id(stream: str, used: set[str]) -> str:
+    """A name of its own, which is safe as a field. It joins those `used`."""
+    stem = re.sub(r"[^\w.-]", "_", "stdin" if stream == "-" else PurePath(stream).stem)
+    candidates = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    used.add(name := next(name for name in candidates if name not in used))
+    return name
 
-    def __init__(self) -> None:
-        self._file_id = ""
-        self._used_ids: set[str] = set()
+
+class _ByFile:
+    def __init__(self, taken_ids: Iterable[str]) -> None:
+        self._file_id, self._used_ids = "", set(taken_ids)
 
     def __call__(self, event: Event) -> str:
         if isinstance(event, Ready):
-            stem = re.sub(r"[^\w.-]", "_", "stdin" if event.stream == "-" else PurePath(event.stream).stem)
-            candidates = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
-            self._file_id = next(name for name in candidates if name not in self._used_ids)
-            self._used_ids.add(self._file_id)
+            self._file_id = new_file_id(event.stream, self._used_ids)
         return self._render(event) if isinstance(event, Final) and event.words else ""
 
     def _render(self, final: Final) -> str:
@@ -76,8 +78,8 @@ class NBest(_ByFile):
 class GraphFiles(_ByFile):
     """Writes each final's word graph. An SLF file holds only one."""
 
-    def __init__(self, folder: Path) -> None:
-        super().__init__()
+    def __init__(self, folder: Path, taken_ids: Iterable[str]) -> None:
+        super().__init__(taken_ids)
         self._folder = folder
         with self._writing():
             folder.mkdir(parents=True, exist_ok=True)

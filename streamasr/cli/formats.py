@@ -3,7 +3,7 @@
 import html
 import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 from typing import Literal, TextIO
@@ -23,7 +23,14 @@ _UNKNOWN_COLUMNS = 80
 _LOOKALIKES = str.maketrans("<>{}", "\u2039\u203a()")  # SRT has tags, but no way to escape them
 
 
-def printer(format: Format, file: TextIO, *, show_topics: bool, graphs: Path | None = None) -> Sink:
+def printer(
+    format: Format,
+    file: TextIO,
+    *,
+    show_topics: bool,
+    graphs: Path | None = None,
+    taken_ids: Collection[str] = (),
+) -> Sink:
     """Text for a terminal always has the topics; in a pipe, only with `show_topics`."""
     text: Renderer = (
         Screen(lambda: os.get_terminal_size(file.fileno()).columns or _UNKNOWN_COLUMNS)
@@ -35,12 +42,12 @@ def printer(format: Format, file: TextIO, *, show_topics: bool, graphs: Path | N
         "events": json_line,
         "srt": Srt(),
         "vtt": vtt,
-        "ctm": Ctm(),
-        "rttm": Rttm(),
-        "nbest": NBest(),
-        "phones": Phones(),
+        "ctm": Ctm(taken_ids),
+        "rttm": Rttm(taken_ids),
+        "nbest": NBest(taken_ids),
+        "phones": Phones(taken_ids),
     }
-    chosen: list[Renderer] = [renderers[format], *([GraphFiles(graphs)] if graphs else [])]
+    chosen: list[Renderer] = [renderers[format], *([GraphFiles(graphs, taken_ids)] if graphs else [])]
 
     def emit(events: list[Event]) -> None:
         if output := "".join(render(event) for event in events for render in chosen):

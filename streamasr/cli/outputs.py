@@ -5,8 +5,10 @@ import logging
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from streamasr.atomic import replacing
+from streamasr.cli.detail_formats import new_file_id
 from streamasr.cli.formats import Format
 from streamasr.errors import StreamasrError
 
@@ -41,16 +43,28 @@ class OutputFolder:
         for folder in {self._paths[audio].parent for audio in wanted}:  # now, before the models load
             try:
                 folder.mkdir(parents=True, exist_ok=True)
+                TemporaryFile(dir=folder).close()
             except OSError as error:
-                raise StreamasrError(f"Cannot make {folder}: {error.strerror}. Change --output.") from error
+                raise StreamasrError(
+                    f"Cannot write in {folder}: {error.strerror}. Change --output."
+                ) from error
         return wanted
+
+    def written_ids(self) -> list[str]:
+        """Those of the recordings that an earlier run did, so that no namesake takes one now."""
+        used: set[str] = set()
+        ids = [(new_file_id(audio, used), path) for audio, path in self._paths.items()]
+        return [name for name, path in ids if path.exists()]
 
     def save(self, audio: str, is_damaged: bool) -> None:
         """Empties the buffer. A part of the results must not pass for the whole at the next run."""
         path = self._paths[audio]
         path = path.with_stem(f"{path.stem}.incomplete") if is_damaged else path
-        with replacing(path) as unfinished:
-            unfinished.write_text(self.buffer.getvalue(), "utf-8")
-        log.info("Wrote %s.", path)
+        if path.exists():
+            log.info("Keeping %s, which exists. Remove it to redo it.", path)
+        else:
+            with replacing(path) as unfinished:
+                unfinished.write_text(self.buffer.getvalue(), "utf-8")
+            log.info("Wrote %s.", path)
         self.buffer.seek(0)
         self.buffer.truncate()

@@ -11,6 +11,7 @@ from cyclopts import Parameter
 from streamasr.archive.index import DEFAULT_HITS, hits
 from streamasr.cli.subtitles import timestamp
 from streamasr.cli.terminal import BOLD, PLAIN, is_terminal, printable
+from streamasr.errors import StreamasrError
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,8 @@ def search(
     limit: Annotated[int, Parameter(help="The most hits to show.")] = DEFAULT_HITS,
 ) -> None:
     """Find where something was said, by its words and by its sound. The best hits come first."""
+    if more and query.startswith("--"):
+        raise StreamasrError(f"There is no option {query}. To search for it, put the whole query in quotes.")
     found = hits.search(db, " ".join((query, *more)), limit)
     for hit in found:
         print(_json_line(hit) if format == "json" else _text_line(hit))

@@ -76,7 +76,8 @@ def transcribe(
     inputs = [Input(file, raw) for file in (folder.unwritten() if folder else (file for file, _ in named))]
     if not inputs:
         return FAILED if failures else 0
-    emit = printer(format, folder.buffer if folder else sys.stdout, show_topics=False, graphs=graphs)
+    file, taken_ids = (folder.buffer, folder.written_ids()) if folder else (sys.stdout, [])
+    emit = printer(format, file, show_topics=False, graphs=graphs, taken_ids=taken_ids)
     with Batch(recognition, speakers or format == "rttm", redecode, details) as batch, ExitStack() as stack:
         listed = [partial(batch.recognize, audio) for audio in inputs]
         runs: Iterable[Run] = listed

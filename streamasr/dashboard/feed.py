@@ -11,8 +11,7 @@ from streamasr.live.subscriber import subscribe
 
 log = logging.getLogger(__name__)
 
-# ZeroMQ gives up for good on a peer that broke its protocol, so a quiet endpoint gets a new socket.
-RENEW_SECONDS = 5.0
+RENEW_SECONDS = 5.0  # of quiet, after which a feed looks whether to stop
 
 
 class Feed:

@@ -35,7 +35,7 @@ def load_language(
         ) from error
     is_custom = bool(arpa or texts)
     name = f"custom-search-graph-{version}" if is_custom else f"search-graph-{version}"
-    language = open_language(cached_arrays(name, lambda: _build(lexicon, arpa, texts)))
+    language = open_language(cached_arrays(name, lambda: _build(lexicon, arpa, texts), one_of_many=is_custom))
     if is_custom:
         keep_recent(name, KEPT_GRAPHS)
     return language

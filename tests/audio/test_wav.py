@@ -61,9 +61,13 @@ def test_a_killed_recorders_file_is_read_past_its_declared_length(saved):
     assert_is_tone(read_audio(saved(wav(SAMPLES, size=320))), 0.1)
 
 
-@pytest.mark.parametrize("trailer", [b"ID3\3\0", b"TAG\xe9", b"_PMX", b"cue ", b"\0LIST"])
+@pytest.mark.parametrize("trailer", [b"ID3\3\0", b"TAG\xe9", b"_PMX", b"cue ", b"\0LIST", b"\0\0ID3"])
 def test_tags_after_the_samples_are_not_heard(saved, trailer):
-    assert_is_tone(read_audio(saved(wav(SAMPLES) + trailer + bytes(124))), 0.1)
+    assert_is_tone(read_audio(saved(wav(SAMPLES) + trailer + bytes(4_000))), 0.1)
+
+
+def test_a_little_litter_after_the_samples_is_not_heard(saved):
+    assert_is_tone(read_audio(saved(wav(SAMPLES) + b"\xff" * 512)), 0.1)
 
 
 def test_a_header_is_read_up_to_its_limits_and_no_further():

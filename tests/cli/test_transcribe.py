@@ -93,10 +93,22 @@ def test_a_folder_gives_a_file_for_each_recording_and_overwrites_none(shell):
     assert texts.keys() == said.keys()
     for name, text in texts.items():
         assert_says(text, said[name])
+    Path("talks/cut.incomplete.txt").write_text("Completed by hand.")
+    assert shell.run(*command)[0] == 1
+    assert Path("talks/cut.incomplete.txt").read_text() == "Completed by hand."
     Path("talks/cut.wav").unlink()
     assert shell.run(*command) == (0, "", "Skipping 4 of 4, whose files exist. Remove a file to redo it.\n")
     Path("kept.wav").write_bytes(spoken_wav(WEATHER))
     assert_refused(shell.run(*command, "kept.wav"), "would both be written to talks/kept.wav.txt")
+
+
+def test_a_resumed_run_gives_namesakes_the_same_ids(shell):
+    for day in ("mon", "tue"):
+        Path("talks", day).mkdir(parents=True)
+        Path("talks", day, "a.wav").write_bytes(spoken_wav(WEATHER))
+    Path("talks/mon/a.ctm").write_text("a 1 0.00 0.50 earlier 1.00\n")
+    shell.run(*streamasr("transcribe", "talks", "-o", "talks", "--format", "ctm", "--second-pass", "none"))
+    assert Path("talks/tue/a.ctm").read_text().startswith("a-2 1 ")
 
 
 def test_dead_and_opposed_channels_give_the_text_of_mono(shell):
