@@ -47,13 +47,13 @@ def test_home_assistants_exchange(server, engine):
 
 
 def test_names_are_favoured_in_their_request_only(server):
-    audio = wyoming_audio(spoken("please turn on the lamp for Brellivant"))
+    audio = wyoming_audio(spoken("please turn on the lamp for Tessaline"))
     with server.wyoming() as client:
-        client.send(Transcribe(transcript_names=["Brellivant", "☃"], transcript_terms=["", "lamp"]))
+        client.send(Transcribe(transcript_names=["Tessaline", "☃"], transcript_terms=["", "lamp"]))
         heard = []
         for _ in range(2):
             client.send(*audio, AudioStop())
-            heard.append("Brellivant" in client.until("transcript-stop")[-2].data["text"])
+            heard.append("Tessaline" in client.until("transcript-stop")[-2].data["text"])
     assert heard == [True, False]
 
 
