@@ -74,12 +74,6 @@ def plan(
     return [head, replace(whole, minutes=minutes - alone)] if alone < minutes else [head]
 
 
-def _log_prior(speech: Speech) -> Tensor:
-    counts = torch.bincount(speech.senones.long(), minlength=SENONES) + 20
-    counts[NOISE] += counts[PAUSE] // 30  # the scenes add these
-    return (counts / counts.sum()).log()
-
-
 class Trainer:
     """Starts from Whisper alone, or goes on from the trained weights `start`."""
 
@@ -89,7 +83,6 @@ class Trainer:
         self._replay = Replay()
         self._teacher = Teacher(self._encoder)
         self._trained = on_device(start or self._initial(), self._device)
-        self._trained["log_prior"] = _log_prior(speech)
 
     def _initial(self) -> dict[str, Tensor]:
         trained = {}
@@ -110,7 +103,9 @@ class Trainer:
             inputs = outputs
         scenes = make_scenes(self._speech, self._around, 96)
         trained["mel_mean"] = speech_means(log_mel(scenes.samples), scenes.senones).mean(0)
-        trained["head.senones.bias"] = _log_prior(self._speech)
+        counts = torch.bincount(self._speech.senones.long(), minlength=SENONES) + 20
+        counts[NOISE] += counts[PAUSE] // 30  # the scenes add these
+        trained["log_prior"] = trained["head.senones.bias"] = (counts / counts.sum()).log()
         return trained
 
     def run(self, schedule: Schedule, held_out: Speech, checkpoint: Path) -> dict[str, Floats]:

@@ -56,6 +56,7 @@ def test_training_writes_a_model_that_recognizes(corpus, tmp_path):
     train([corpus], out=out, start=bundled_weights(), minutes=1e-4, batch=6, learning_rate=0.05)
     before, after = load_trained(bundled_weights()), load_trained(out)
     assert not np.array_equal(before["head.hidden.weight"], after["head.hidden.weight"])
+    assert np.array_equal(before["log_prior"], after["log_prior"])
     assert (
         word_errors(
             TEXTS[1], recognize(Engine(acoustic_model=out, second_pass="none"), say("The train is late."))
